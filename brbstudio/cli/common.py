@@ -1,0 +1,114 @@
+"""What the commands share: MODEL and DATA, notices, the progress bar and table output."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress, Step
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from brbstudio.project.dataset import Dataset
+    from brbstudio.project.project import Project
+    from brbstudio.rules.columns import Input
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help=tr("a project, a rule base or sample:NAME"))
+
+
+def add_data(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    about = tr("a table of readings") if required else tr("a table of readings (default: the project's own)")
+    parser.add_argument("data", metavar="DATA", type=Path, nargs=None if required else "?", help=about)
+    add_table_options(parser)
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    table = parser.add_argument_group(tr("if the table is not read rightly"))
+    table.add_argument("--sheet", help=tr("the name of the sheet"))
+    table.add_argument("--header-row", type=int, metavar="N", help=tr("the row with the column names, from 1"))
+    table.add_argument("--encoding", help=tr("such as utf-8 or gbk"))
+    table.add_argument("--separator", help=tr("the character between cells"))
+    table.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=tr("the decimal mark: a point or a comma"))
+
+
+def read_data(path: Path, arguments: argparse.Namespace, wanted: Sequence[Input] = ()) -> Dataset:
+    from brbstudio.storage.tables import ReadOptions, read_table
+
+    options = ReadOptions(
+        sheet=arguments.sheet,
+        header_row=arguments.header_row,
+        encoding=arguments.encoding,
+        separator=arguments.separator,
+        decimal=arguments.decimal,
+    )
+    table = read_table(path, options, wanted)
+    notify(table.notices)
+    return table.data
+
+
+def open_model(model: str) -> Project:
+    """A project whose rule base has no errors."""
+    from brbstudio.storage.models import read_checked_model
+
+    opened = read_checked_model(model)
+    notify(f"{model}: {problem}" for problem in opened.problems)
+    return opened.project
+
+
+def open_model_and_data(arguments: argparse.Namespace) -> tuple[Project, Dataset]:
+    """The project, holding DATA if that was given, and its data."""
+    from brbstudio.rules.readings import inputs_of
+
+    project = open_model(arguments.model)
+    data = read_data(arguments.data, arguments, inputs_of(project.base)) if arguments.data else project.data
+    if data is None:
+        raise InputError(tr("{model} holds no data. Name a table of readings after it.", model=arguments.model))
+    return replace(project, data=data), data
+
+
+def refuse_overwriting(output: Path | None, *inputs: str | Path | None) -> None:
+    """For results that would destroy what they were made from."""
+    if output and output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
+        raise InputError(tr("{file}: this is one of the input files. Choose another name for the output.", file=output))
+
+
+def notify(lines: Iterable[object]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def write_frame(frame: pl.DataFrame, output: Path | None) -> None:
+    """To a CSV or xlsx file, or as CSV to standard output."""
+    from brbstudio.storage.tables import write_csv, write_table
+
+    if output:
+        write_table(frame, output)
+    else:
+        sys.stdout.flush()
+        write_csv(frame, sys.stdout.buffer)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shown on standard error, once the work has taken a moment."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    interval = 0.1 if sys.stderr.isatty() else 2
+    with tqdm(total=1.0, bar_format=layout, leave=False, delay=5 * interval, mininterval=interval, miniters=0) as bar:
+
+        def show(step: Step) -> None:
+            bar.set_description_str(step.text, refresh=False)
+            bar.update(0 if step.fraction is None else min(step.fraction, 1.0) - bar.n)
+
+        yield Progress(show)

@@ -1,0 +1,65 @@
+"""Each command is the module of its name, with `configure(parser)` and `run(arguments) -> int`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import set_language, system_language, tr
+
+COMMANDS: dict[str, Callable[[], str]] = {
+    "diagnose": lambda: tr("Diagnose every row of a table"),
+    "check": lambda: tr("List the problems of a rule base"),
+    "convert": lambda: tr("Convert between project, JSON, xlsx and CSV"),
+    "train": lambda: tr("Tune a rule base on data"),
+    "learn": lambda: tr("Learn a rule base from data"),
+    "evaluate": lambda: tr("Score a rule base and compare it with other methods"),
+    "extract": lambda: tr("Propose rules from fault reports"),
+    "monitor": lambda: tr("Find the sensors that disagree with their peers"),
+    "report": lambda: tr("Write a report as PDF or HTML"),
+}
+
+
+def run(arguments: list[str]) -> int:
+    """0 on success, 1 for a problem in the input and 2 for a wrong call."""
+    set_language(system_language())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        if arguments[0] not in COMMANDS:
+            _overview().parse_args(arguments)
+        command = import_module(f"brbstudio.cli.{arguments[0]}")
+        parser = argparse.ArgumentParser(f"brbstudio {arguments[0]}", description=COMMANDS[arguments[0]]())
+        command.configure(parser)
+        return command.run(parser.parse_intermixed_args(arguments[1:]))
+    except InputError as error:
+        print(f"brbstudio: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print(f"brbstudio: {tr('There is not enough memory for this.')}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    parser = argparse.ArgumentParser(
+        "brbstudio",
+        usage="brbstudio [MODEL]\n       brbstudio COMMAND ...",
+        description=tr("Without a command, the window opens. MODEL is a project, a rule base or sample:NAME."),
+    )
+    parser.add_argument("--version", action="version", version=f"BRB Studio {version('brbstudio')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True, prog="brbstudio")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary())
+    return parser

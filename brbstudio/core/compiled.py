@@ -1,0 +1,41 @@
+"""The one way in which numba is used: cached on disk, without the GIL, and spread by threads."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_jit: Any = partial(numba.njit, nogil=True, cache=True, error_model="numpy")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def compiled(function: _Function) -> _Function:
+    """Never `parallel=True`: called from two threads, that aborts the process."""
+    return _jit(function)
+
+
+def compiled_loop(function: _Function) -> _Function:
+    """For hot code that allocates nothing. Without reference counts, passing arrays around is free."""
+    return _jit(function, _nrt=False, forceinline=True)
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only float view. numba would compile again for each layout and for writable arrays."""
+    view = np.ascontiguousarray(array, dtype=np.float64).view()
+    view.setflags(write=False)
+    return view
+
+
+def across_cores(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """Results in order. Leaving the loop early drops the work that has not started."""
+    with ThreadPoolExecutor(CORES) as pool:
+        yield from pool.map(work, items)

@@ -1,0 +1,22 @@
+"""Sizes past which input is refused. Each lies well above real use."""
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 200_000_000
+MAX_RULES = 200_000
+MAX_ATTRIBUTES = 500
+MAX_GRADES = 200
+MAX_OUTCOMES = 500
+MAX_FILE_BYTES = 2 * 1024**3
+"""A table or project, after unpacking."""
+MAX_JSON_BYTES = 256 * 1024**2
+MAX_FORMULA_LENGTH = 500
+
+
+def refuse_above(limit: int, count: int, what: str) -> None:
+    """`what` is a translated plural, such as `tr("rows")`."""
+    if count > limit:
+        raise InputError(tr("Too many {what}: {count:,}. The limit is {limit:,}.", what=what, count=count, limit=limit))

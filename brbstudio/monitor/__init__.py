@@ -1,0 +1,1 @@
+"""Consensus among redundant sensors, and the network that names their faults."""

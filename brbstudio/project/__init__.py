@@ -1,0 +1,1 @@
+"""The immutable project and its edits."""

@@ -1,0 +1,1 @@
+"""Theme, plots, the trace picture and reports, for the screen and for paper."""

@@ -1,0 +1,1 @@
+"""The rule base, its checks, the compiled kernel and traces."""

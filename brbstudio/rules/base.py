@@ -1,0 +1,93 @@
+"""The rule base: the public face of this package."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from brbstudio.rules.parts import Attribute, Combination, Outcome, Rule
+
+# The window opens before numpy, pydantic and numba are loaded, so the methods import what they need.
+if TYPE_CHECKING:
+    from brbstudio.rules.checks import Problem
+    from brbstudio.rules.diagnosis import Diagnosis
+    from brbstudio.rules.packing import Program
+    from brbstudio.rules.trace import Trace
+
+
+@dataclass(frozen=True, repr=False)
+class RuleBase:
+    """Attributes, outcomes and the belief rules that link them. It may be unfinished: see `errors`."""
+
+    attributes: tuple[Attribute, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    combination: Combination = "evidential"
+    name: str = ""
+    description: str = ""
+
+    @classmethod
+    def from_dict(cls, document: Any) -> RuleBase:
+        """Read the exchange form. Raises `InputError` with every error in it."""
+        from brbstudio.rules.checks import raise_errors
+        from brbstudio.rules.exchange import parse
+
+        base, problems = parse(document)
+        raise_errors(problems)
+        for problem in problems:
+            warnings.warn(str(problem), stacklevel=2)
+        return base
+
+    def to_dict(self) -> dict[str, Any]:
+        from brbstudio.rules.exchange import unparse
+
+        return unparse(self)
+
+    def diagnose(self, X: Any) -> Diagnosis:
+        """Diagnose an array of rows × `inputs` with NaN for a missing reading, or a data frame by column name."""
+        from brbstudio.rules import diagnosis, readings
+
+        return diagnosis.diagnose(self, readings.encode(self, X))
+
+    def trace(self, sample: Any) -> Trace:
+        """Every step for one sample: a row of `inputs`, or a mapping from their names."""
+        from brbstudio.rules import readings, trace
+
+        return trace.trace(self, readings.encode_one(self, sample))
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that are read: the attributes in order, with a derived one replaced by what it needs."""
+        from brbstudio.rules.readings import inputs_of
+
+        return [column.name for column in inputs_of(self)]
+
+    @cached_property
+    def utilities(self) -> tuple[float, ...] | None:
+        """The outcomes' utilities, when all have one."""
+        known = tuple(outcome.utility for outcome in self.outcomes if outcome.utility is not None)
+        return known if known and len(known) == len(self.outcomes) else None
+
+    @property
+    def errors(self) -> list[Problem]:
+        """What keeps this rule base from the kernel."""
+        from brbstudio.rules.checks import find_errors
+
+        return find_errors(self)
+
+    @cached_property
+    def program(self) -> Program:
+        """The arrays that the kernel reads. Raises `InputError` if there are `errors`."""
+        from brbstudio.rules.checks import raise_errors
+        from brbstudio.rules.packing import pack
+
+        raise_errors(self.errors)
+        return pack(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def __repr__(self) -> str:
+        return f"<RuleBase: {len(self.attributes)} attributes, {len(self.outcomes)} outcomes, {len(self.rules)} rules>"

@@ -1,0 +1,34 @@
+"""The small numbers in which the kernel reports on readings and on samples."""
+
+from enum import IntEnum
+
+
+class Flag(IntEnum):
+    """What is wrong with a reading."""
+
+    NONE = 0
+    BELOW_RANGE = 1
+    ABOVE_RANGE = 2
+    IMPLAUSIBLE = 3
+    MISSING = 4
+    UNREADABLE = 5
+
+
+class Reason(IntEnum):
+    """Why a sample has its status."""
+
+    DECIDED = 0
+    BARELY_COVERED = 1
+    DOUBTFUL_NORMAL = 2
+    MOSTLY_UNASSIGNED = 3
+    TIE = 4
+    NO_RULE = 5
+    NO_DATA = 6
+
+    @property
+    def status(self) -> str:
+        return {Reason.DECIDED: "ok", Reason.NO_RULE: "no_rule", Reason.NO_DATA: "no_data"}.get(self, "undecided")
+
+
+LEAST_COVERAGE = 0.1
+TIE_TOLERANCE = 1e-12

@@ -1,0 +1,177 @@
+"""Runs the kernel over encoded readings (rows × attributes; see `readings.encode`)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from brbstudio.core.compiled import CORES, across_cores, frozen
+from brbstudio.core.progress import Progress
+from brbstudio.rules import kernel
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.codes import Reason
+from brbstudio.rules.packing import GAUSSIAN, Program, pack_curves
+from brbstudio.rules.parts import Attribute, Grade, Outcome, Rule
+
+_STATUS = np.array([reason.status for reason in Reason], dtype=object)
+_NO_GROUPS = np.empty(0, dtype=np.int32)
+_NO_TALLY = np.empty((2, 0, 0))
+_FIRINGS_PER_CHUNK = 150_000  # a few milliseconds, which is worth a thread
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """One row per sample. `leading_index` is -1 where no outcome has any belief."""
+
+    base: RuleBase
+    beliefs: np.ndarray
+    unassigned: np.ndarray
+    leading_index: np.ndarray
+    reasons: np.ndarray
+    """`Reason` codes."""
+    flags: np.ndarray
+    """`Flag` codes, rows × attributes."""
+
+    def __len__(self) -> int:
+        return len(self.unassigned)
+
+    @cached_property
+    def status(self) -> np.ndarray:
+        """`ok`, `undecided`, `no_rule` or `no_data`."""
+        return _STATUS[self.reasons]
+
+    @cached_property
+    def diagnosis_index(self) -> np.ndarray:
+        """The leading outcome where the status is `ok`, and -1 elsewhere."""
+        return np.where(self.reasons == Reason.DECIDED, self.leading_index, -1)
+
+    @property
+    def leading(self) -> np.ndarray:
+        """The name of the outcome with the highest belief, or None."""
+        return self._names()[self.leading_index]
+
+    @property
+    def diagnosis(self) -> np.ndarray:
+        """The name of the leading outcome where the status is `ok`, or None."""
+        return self._names()[self.diagnosis_index]
+
+    @property
+    def utility_range(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """The utility with the unassigned part given to the lowest outcome, and to the highest."""
+        if (utilities := self.base.utilities) is None:
+            return None
+        assigned = self.beliefs @ np.array(utilities, dtype=float)
+        return assigned + self.unassigned * min(utilities), assigned + self.unassigned * max(utilities)
+
+    @cached_property
+    def utility(self) -> np.ndarray | None:
+        """The numeric estimate, when all outcomes have a utility: the middle of `utility_range`."""
+        bounds = self.utility_range
+        return None if bounds is None else (bounds[0] + bounds[1]) / 2
+
+    def _names(self) -> np.ndarray:
+        return np.array([*(outcome.name for outcome in self.base.outcomes), None], dtype=object)
+
+
+class Activity(NamedTuple):
+    """Groups × rules: how many of a group's samples fire a rule, and the sum of their activation weights."""
+
+    counts: np.ndarray
+    weights: np.ndarray
+
+
+def diagnose(base: RuleBase, readings: np.ndarray, progress: Progress | None = None) -> Diagnosis:
+    program, readings = base.program, checked(base, readings)
+    results = empty_results(base, len(readings))
+    chunks = _chunks(program, len(readings))
+    if len(chunks) <= 1:
+        run(program, readings, results)
+    else:
+
+        def work(rows: slice) -> None:
+            run(program, readings[rows], kernel.Results(*(array[rows] for array in results)))
+
+        for done, _ in enumerate(across_cores(work, chunks), 1):
+            if progress:
+                progress.report(done / len(chunks))
+    return Diagnosis(base, *results)
+
+
+def activity(
+    base: RuleBase, readings: np.ndarray, groups: np.ndarray, group_count: int, progress: Progress | None = None
+) -> Activity:
+    """Which rules each group of samples fires. `groups` gives each row's group, or -1 to leave it out."""
+    program, readings = base.program, checked(base, readings)
+    groups = np.array(groups, dtype=np.int32)
+    if groups.shape != (len(readings),) or groups.max(initial=-1) >= group_count:
+        raise ValueError("Each row needs a group below group_count.")
+
+    def work(rows: slice) -> tuple[slice, np.ndarray]:
+        # A chunk's tally spans only the groups in it, which for a heat map are few.
+        own = groups[rows]
+        first = int(own.min(where=own >= 0, initial=group_count))
+        tally = np.zeros((2, max(int(own.max()) + 1 - first, 0), len(base.rules)))
+        run(program, readings[rows], empty_results(base, len(own)), own - np.int32(first), tally)
+        return slice(first, first + tally.shape[1]), tally
+
+    total = np.zeros((2, group_count, len(base.rules)))
+    chunks = _chunks(program, len(readings))
+    for done, (span, tally) in enumerate(across_cores(work, chunks), 1):
+        total[:, span] += tally
+        if progress:
+            progress.report(done / len(chunks))
+    return Activity(*total)
+
+
+def memberships(attribute: Attribute, readings: np.ndarray) -> np.ndarray:
+    """Readings × grades for an attribute without errors. A missing reading gives a row of NaN."""
+    result = np.full((len(readings), len(attribute.grades)), np.nan)
+    kernel.grade_readings(pack_curves([attribute]), frozen(readings), result)
+    return result
+
+
+def warm_up() -> None:
+    """Compile the kernel, or load it from the cache."""
+    attribute = Attribute("a", "a", (Grade("l", "l", 0.0), Grade("h", "h", 1.0)), (1.0,))
+    diagnose(RuleBase((attribute,), (Outcome("o", "o"),), (Rule("r"),)), np.zeros((1, 1)))
+    memberships(attribute, np.zeros(1))
+
+
+def checked(base: RuleBase, readings: np.ndarray) -> np.ndarray:
+    """The kernel tests no bounds, so the shape is tested before it."""
+    if readings.ndim != 2 or readings.shape[1] != len(base.attributes):
+        raise ValueError(f"Expected rows × {len(base.attributes)} attributes, not {readings.shape}.")
+    return frozen(readings)
+
+
+def empty_results(base: RuleBase, rows: int) -> kernel.Results:
+    return kernel.Results(
+        np.empty((rows, len(base.outcomes))),
+        np.empty(rows),
+        np.empty(rows, dtype=np.int32),
+        np.empty(rows, dtype=np.uint8),
+        np.empty((rows, len(base.attributes)), dtype=np.uint8),
+    )
+
+
+def run(
+    program: Program,
+    readings: np.ndarray,
+    results: kernel.Results,
+    groups: np.ndarray = _NO_GROUPS,
+    tally: np.ndarray = _NO_TALLY,
+) -> tuple[kernel.Scratch, int]:
+    """Fill in `results`. Returns the steps of the last row, and how many rules it fired."""
+    curves, conditions, conclusions = program[:3]
+    scratch = kernel.Scratch.for_program(curves, conditions)
+    return scratch, kernel.diagnose_rows(curves, conditions, conclusions, readings, scratch, results, groups, tally)
+
+
+def _chunks(program: Program, rows: int) -> list[slice]:
+    rules, kinds = len(program.conclusions.rule_weights), program.curves.kind.tolist()
+    firings = max(1, rules if GAUSSIAN in kinds else min(rules, 2 ** len(kinds)))
+    size = max(1, _FIRINGS_PER_CHUNK // firings, rows // (64 * CORES))
+    return [slice(start, start + size) for start in range(0, rows, size)]

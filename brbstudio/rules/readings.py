@@ -1,0 +1,97 @@
+"""From what a user has (an array, a data frame, columns of text) to the readings that the kernel takes.
+
+Encoded readings are rows × attributes. A missing one is NaN and an unreadable one is infinite. A
+categorical one is the position of its grade, and a derived one is already computed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import listed, tr
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.columns import Input, match_columns
+
+
+def inputs_of(base: RuleBase) -> list[Input]:
+    measured = {
+        each.name: Input(
+            each.name, each.aliases, each.unit, tuple(grade.name for grade in each.grades if each.categorical)
+        )
+        for each in base.attributes
+        if not each.formula
+    }
+    if len(measured) == len(base.attributes):
+        return list(measured.values())
+    from brbstudio.rules.formulas import variables
+
+    inputs: dict[str, Input] = {}
+    for attribute in base.attributes:
+        for name in variables(attribute.formula) if attribute.formula else [attribute.name]:
+            inputs.setdefault(name, measured.get(name) or Input(name))
+    return list(inputs.values())
+
+
+def encode(base: RuleBase, X: Any) -> np.ndarray:
+    """Encode rows × `base.inputs`, or a data frame or mapping by column name."""
+    if isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.shape[1:] == (len(base.attributes),) and _direct(base):
+        return X
+    inputs = inputs_of(base)
+    if isinstance(X, Mapping) or hasattr(X, "columns"):
+        labels = {str(label): label for label in (X if isinstance(X, Mapping) else X.columns)}
+        found = match_columns(inputs, [str(label) for label in (X if isinstance(X, Mapping) else X.columns)]).complete()
+        columns = [X[labels[found[each.name]]] for each in inputs]
+    else:
+        table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        if table.ndim != 2 or table.shape[1] != len(inputs):
+            names = listed(each.name for each in inputs)
+            message = tr(
+                "Expected rows of {count} readings ({names}), but the shape is {shape}.",
+                count=len(inputs),
+                names=names,
+                shape=table.shape,
+            )
+            raise InputError(message)
+        columns = list(table.T)
+    return derive(base, {each.name: read_input(each, column) for each, column in zip(inputs, columns, strict=True)})
+
+
+def encode_one(base: RuleBase, sample: Any) -> np.ndarray:
+    """Encode one row. In a mapping, None stands for a missing reading."""
+    if hasattr(sample, "columns"):
+        if len(sample) != 1:
+            raise InputError(tr("A trace takes one sample, not {count}.", count=len(sample)))
+        return encode(base, sample)[0]
+    if hasattr(sample, "items"):
+        return encode(base, {name: [value] for name, value in sample.items()})[0]
+    return encode(base, sample[None] if isinstance(sample, np.ndarray) else [sample])[0]
+
+
+def read_input(wanted: Input, column: Sequence[Any] | Any) -> np.ndarray:
+    """One column as numbers, or as the positions of its grades."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fiu" and not wanted.grades:
+        return column.astype(float, copy=False)
+    from brbstudio.rules import cells
+
+    return cells.to_positions(column, wanted.grades) if wanted.grades else cells.to_numbers(column)
+
+
+def derive(base: RuleBase, inputs: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Encoded readings from the columns that `read_input` gave, by input name."""
+    columns = []
+    for attribute in base.attributes:
+        if attribute.formula:
+            from brbstudio.rules.formulas import evaluate
+
+            columns.append(evaluate(attribute.formula, inputs))
+        else:
+            columns.append(inputs[attribute.name])
+    return np.column_stack(columns) if columns else np.empty((0, 0))
+
+
+def _direct(base: RuleBase) -> bool:
+    return not any(each.formula or each.categorical for each in base.attributes)

@@ -1,0 +1,106 @@
+"""Every step from one sample's readings to its diagnosis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from brbstudio.rules import diagnosis
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.codes import Flag, Reason
+from brbstudio.rules.parts import Attribute, Outcome, Rule
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    attribute: Attribute
+    value: float
+    """NaN when missing, infinite when unreadable, and the grade's position when categorical."""
+    flag: Flag
+    memberships: dict[str, float] | None
+    """By grade name, or None without a reading."""
+    used: bool
+    """Whether any rule asks for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class FiredRule:
+    index: int
+    rule: Rule
+    matching: float
+    activation: float
+    observed: float
+    """The share of its conditions that have a reading."""
+    beliefs: tuple[float, ...]
+    """Per outcome, scaled by `observed`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    base: RuleBase
+    readings: tuple[Reading, ...]
+    fired: tuple[FiredRule, ...]
+    """Strongest first."""
+    beliefs: np.ndarray
+    unassigned: float
+    leading: Outcome | None
+    reason: Reason
+    utility: float | None
+    utility_range: tuple[float, float] | None
+
+    @property
+    def status(self) -> str:
+        return self.reason.status
+
+    @property
+    def sample(self) -> np.ndarray:
+        """The encoded readings, one per attribute."""
+        return np.array([reading.value for reading in self.readings])
+
+    @property
+    def sentence(self) -> str:
+        """The diagnosis and its main reason, in words for an operator."""
+        from brbstudio.rules.wording import explain
+
+        return explain(self)
+
+
+def trace(base: RuleBase, sample: np.ndarray) -> Trace:
+    """Trace one row of encoded readings."""
+    program, results = base.program, diagnosis.empty_results(base, 1)
+    scratch, count = diagnosis.run(program, diagnosis.checked(base, sample[None]), results)
+    result = diagnosis.Diagnosis(base, *results)
+
+    readings = []
+    for index, attribute in enumerate(base.attributes):
+        shares = scratch.membership[program.curves.grade_start[index] :].tolist()
+        flag = Flag(result.flags[0, index])
+        memberships = {grade.name: share for grade, share in zip(attribute.grades, shares, strict=False)}
+        used = bool(program.conditions.used[index])
+        readings.append(
+            Reading(attribute, float(sample[index]), flag, memberships if flag < Flag.MISSING else None, used)
+        )
+
+    rules, matching, observed = scratch.fired[:count], scratch.matching[:count], scratch.observed[:count]
+    strengths = program.conclusions.rule_weights[rules] * matching
+    order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+    beliefs = program.conclusions.beliefs[rules[order]] * observed[order, None]
+    columns = rules[order], matching[order], strengths[order] / strengths.sum(), observed[order], beliefs
+    fired = tuple(
+        FiredRule(rule, base.rules[rule], alpha, weight, share, tuple(own))
+        for rule, alpha, weight, share, own in zip(*(column.tolist() for column in columns), strict=True)
+    )
+
+    leading, bounds = int(result.leading_index[0]), result.utility_range
+    return Trace(
+        base,
+        tuple(readings),
+        fired,
+        result.beliefs[0],
+        float(result.unassigned[0]),
+        base.outcomes[leading] if leading >= 0 else None,
+        Reason(result.reasons[0]),
+        None if result.utility is None else float(result.utility[0]),
+        None if bounds is None else (float(bounds[0][0]), float(bounds[1][0])),
+    )

@@ -1,0 +1,168 @@
+"""Rules, readings and diagnoses in plain words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from brbstudio.core.language import listed, tr
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.codes import Flag, Reason
+from brbstudio.rules.parts import Attribute, Rule
+
+if TYPE_CHECKING:
+    from brbstudio.rules.trace import Reading, Trace
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% for what is not."""
+    if 1e-9 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def number(value: float, digits: int = 6) -> str:
+    """A reading as an engineer writes it: an exponent only where it saves many zeros."""
+    rounded = float(f"{value:.{digits}g}")
+    if rounded and not 1e-6 <= abs(rounded) < 1e12:
+        return f"{rounded:g}"
+    places = max(0, digits - 1 - math.floor(math.log10(abs(rounded)))) if rounded else 0
+    return f"{value + 0.0:.{places}f}".rstrip("0").rstrip(".") if places else f"{value + 0.0:.0f}"
+
+
+def reading_text(attribute: Attribute, value: float) -> str:
+    if not math.isfinite(value):
+        return flag_text(Flag.MISSING if math.isnan(value) else Flag.UNREADABLE)
+    if attribute.categorical:
+        return attribute.grades[int(value)].name
+    return f"{number(value)} {attribute.unit}".strip()
+
+
+def flag_text(flag: Flag) -> str:
+    return {
+        Flag.NONE: "",
+        Flag.BELOW_RANGE: tr("below the range"),
+        Flag.ABOVE_RANGE: tr("above the range"),
+        Flag.IMPLAUSIBLE: tr("implausible"),
+        Flag.MISSING: tr("missing"),
+        Flag.UNREADABLE: tr("unreadable"),
+    }[flag]
+
+
+def status_text(reason: Reason) -> str:
+    return {
+        "ok": tr("Diagnosed"),
+        "undecided": tr("Undecided"),
+        "no_rule": tr("No rule applies"),
+        "no_data": tr("No readings"),
+    }[reason.status]
+
+
+def reason_text(reason: Reason) -> str:
+    """Why a sample is undecided, in a few words."""
+    return {
+        Reason.BARELY_COVERED: tr("barely covered by the rules"),
+        Reason.DOUBTFUL_NORMAL: tr("looks normal, but a reading is in doubt"),
+        Reason.MOSTLY_UNASSIGNED: tr("too much is unassigned"),
+        Reason.TIE: tr("outcomes tie"),
+    }.get(reason, "")
+
+
+def grades_text(attribute: Attribute, grade_ids: Sequence[str]) -> str:
+    return tr(" or ").join(grade.name for grade in attribute.grades if grade.id in grade_ids)
+
+
+def conditions_text(base: RuleBase, rule: Rule) -> str:
+    """Such as "temperature is warm or hot and flow is low". Empty for a rule that always applies."""
+    return tr(" and ").join(
+        tr("{attribute} is {grades}", attribute=each.name, grades=grades_text(each, rule.conditions[each.id]))
+        for each in base.attributes
+        if each.id in rule.conditions
+    )
+
+
+def beliefs_text(base: RuleBase, rule: Rule) -> str:
+    believed = sorted((each for each in base.outcomes if rule.beliefs.get(each.id)), key=lambda o: -rule.beliefs[o.id])
+    parts = [f"{outcome.name} {percent(rule.beliefs[outcome.id])}" for outcome in believed]
+    if not parts:
+        return tr("not filled in yet")
+    if (rest := 1 - sum(rule.beliefs.values())) > 1e-6:
+        parts.append(tr("unassigned {share}", share=percent(rest)))
+    return listed(parts)
+
+
+def rule_sentence(base: RuleBase, rule: Rule) -> str:
+    if conditions := conditions_text(base, rule):
+        return tr("If {conditions}, then {beliefs}.", conditions=conditions, beliefs=beliefs_text(base, rule))
+    return tr("In every case: {beliefs}.", beliefs=beliefs_text(base, rule))
+
+
+def explain(trace: Trace) -> str:
+    """One sentence for an operator: the diagnosis and its main cause, or why there is none."""
+    if trace.reason == Reason.NO_DATA:
+        return tr("There are no readings, so nothing can be diagnosed.")
+    if trace.reason == Reason.NO_RULE:
+        return tr("No rule covers these readings, so nothing can be diagnosed: ask an engineer.")
+    doubts = listed(_doubt(each) for each in trace.readings if each.used and each.flag >= Flag.IMPLAUSIBLE)
+    if trace.leading is None:
+        verdict = tr("Undecided: the rules that apply here give no belief to any outcome")
+    else:
+        best = float(trace.beliefs.max())
+        values = {"outcome": trace.leading.name, "belief": percent(best), "unassigned": percent(trace.unassigned)}
+        match trace.reason:
+            case Reason.DOUBTFUL_NORMAL:
+                return tr(
+                    "Undecided: it looks like “{outcome}”, but {doubts}, so check the sensor.", doubts=doubts, **values
+                )
+            case Reason.BARELY_COVERED:
+                verdict = tr("Undecided: “{outcome}” leads, but the rules barely cover these readings", **values)
+            case Reason.MOSTLY_UNASSIGNED:
+                verdict = tr("Undecided: “{outcome}” leads with {belief}, but {unassigned} is unassigned", **values)
+            case Reason.TIE:
+                pairs = zip(trace.base.outcomes, trace.beliefs, strict=True)
+                tied = listed(outcome.name for outcome, belief in pairs if math.isclose(belief, best))
+                verdict = tr("Undecided: {outcomes} are believed equally, at {belief} each", outcomes=tied, **values)
+            case _:
+                verdict = _decided(trace, values)
+    if doubts:
+        return tr("{verdict}; note that {doubts}.", verdict=verdict, doubts=doubts)
+    return tr("{verdict}.", verdict=verdict)
+
+
+def _doubt(reading: Reading) -> str:
+    if reading.flag == Flag.IMPLAUSIBLE:
+        value = reading_text(reading.attribute, reading.value)
+        return tr("{attribute} reads an implausible {value}", attribute=reading.attribute.name, value=value)
+    return tr("{attribute} has no reading", attribute=reading.attribute.name)
+
+
+def _decided(trace: Trace, values: dict[str, str]) -> str:
+    leader = trace.base.outcomes.index(trace.leading)
+    main = max(trace.fired, key=lambda fired: fired.activation * fired.beliefs[leader])
+    facts = []
+    for reading in trace.readings:
+        if reading.memberships is None or (grades := main.rule.conditions.get(reading.attribute.id)) is None:
+            continue
+        held = {grade.name: reading.memberships[grade.name] for grade in reading.attribute.grades if grade.id in grades}
+        words = {
+            "attribute": reading.attribute.name,
+            "grades": max(held, key=held.__getitem__),
+            "value": reading_text(reading.attribute, reading.value),
+        }
+        if reading.attribute.categorical:
+            facts.append(tr("{attribute} is {grades}", **words))
+        elif max(held.values()) >= 0.5:
+            facts.append(tr("{attribute} is {grades} ({value})", **words))
+        else:
+            facts.append(tr("{attribute} is partly {grades} ({value})", **words))
+    if not facts:
+        return tr(
+            "The diagnosis is “{outcome}” with {belief} belief, by default rule {rule}", rule=main.index + 1, **values
+        )
+    return tr(
+        "The diagnosis is “{outcome}” with {belief} belief, mainly because {facts}, as in rule {rule}",
+        facts=tr(" and ").join(facts),
+        rule=main.index + 1,
+        **values,
+    )

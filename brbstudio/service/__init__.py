@@ -1,0 +1,1 @@
+"""Service history: age curves, inspection priorities and Dempster's rule."""

@@ -1,0 +1,1 @@
+"""Files: the project archive, tables, documents and rule tables."""

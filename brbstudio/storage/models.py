@@ -1,0 +1,109 @@
+"""Opens and writes a MODEL in any of its forms: a project, a rule base or `sample:NAME`."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from brbstudio.core import limits
+from brbstudio.core.errors import InputError, naming
+from brbstudio.core.language import listed, tr
+from brbstudio.project.project import Project
+from brbstudio.rules.checks import Problem, raise_errors
+from brbstudio.rules.exchange import parse
+from brbstudio.storage.atomic import replacing
+from brbstudio.storage.decoding import decode
+
+SAMPLE_PREFIX = "sample:"
+
+
+@dataclass(frozen=True)
+class Model:
+    project: Project
+    problems: list[Problem] = field(default_factory=list)
+    """The rule base's errors, and the notices about reading it."""
+
+
+def sample_names() -> list[str]:
+    folders = files("brbstudio.sample_projects").iterdir()
+    return sorted(folder.name for folder in folders if folder.joinpath("project.json").is_file())
+
+
+def read_model(model: str | Path) -> Model:
+    """Raises `InputError` only if nothing can be read. The rule base may have errors."""
+    name, path = str(model), Path(model)
+    if name.startswith(SAMPLE_PREFIX):
+        project = _read_sample(name.removeprefix(SAMPLE_PREFIX))
+    elif path.suffix.lower() == ".brb":
+        from brbstudio.storage.archive import load_project
+
+        project = load_project(path)
+    else:
+        with naming(path):
+            if path.suffix.lower() != ".json":
+                raise _unknown_form()
+            base, problems = parse(read_json(path))
+        return Model(Project(base), problems)
+    return Model(project, project.base.errors)
+
+
+def read_checked_model(model: str | Path) -> Model:
+    """A model whose rule base can diagnose. Its problems are only notices."""
+    opened = read_model(model)
+    with naming(model):
+        raise_errors(opened.problems)
+    return opened
+
+
+def write_model(project: Project, path: Path) -> None:
+    """Write the project, or its rule base alone, by the file's ending."""
+    if path.suffix.lower() == ".brb":
+        from brbstudio.storage.archive import save_project
+
+        save_project(project, path)
+        return
+    with replacing(path) as stream:
+        if path.suffix.lower() != ".json":
+            raise _unknown_form()
+        raise_errors(project.base.errors)
+        stream.write(json.dumps(project.base.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
+
+
+def read_json(path: Path) -> Any:
+    limits.refuse_above(limits.MAX_JSON_BYTES, path.stat().st_size, tr("bytes"))
+    text, _ = decode(path.read_bytes())
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        message = tr(
+            "Line {line}, column {column}: this is not valid JSON ({cause}).",
+            line=error.lineno,
+            column=error.colno,
+            cause=error.msg,
+        )
+        raise InputError(message) from error
+    except RecursionError as error:
+        raise InputError(tr("Its brackets are nested too deeply.")) from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(document := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(tr("The key “{key}” stands twice in one place: {keys}.", key=key, keys=listed(document, 6)))
+    return document
+
+
+def _read_sample(name: str) -> Project:
+    from brbstudio.storage.archive import read_project
+
+    if name not in sample_names():
+        raise InputError(
+            tr("There is no sample “{name}”. The samples are {names}.", name=name, names=listed(sample_names()))
+        )
+    return read_project(files("brbstudio.sample_projects").joinpath(name))
+
+
+def _unknown_form() -> InputError:
+    return InputError(tr("A model is a .brb project or a .json rule base."))

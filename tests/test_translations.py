@@ -1,0 +1,28 @@
+from string import Formatter
+
+from brbstudio.core.language import tr, using_language
+from tools.untranslated import catalogues, source_strings
+
+CHINESE = [entry for catalogue in catalogues().values() for entry in catalogue.items()]
+
+
+def fields(template):
+    return {(name, layout) for _, name, layout, _ in Formatter().parse(template) if name}
+
+
+def test_every_string_has_a_translation_and_every_translation_a_string():
+    assert set(source_strings()) ^ {source for source, text in CHINESE if text} == set()
+
+
+def test_no_string_is_translated_twice():
+    sources = [source for source, _ in CHINESE]
+    assert {source for source in sources if sources.count(source) > 1} == set()
+
+
+def test_translations_keep_their_fields():
+    assert [source for source, text in CHINESE if fields(source) != fields(text)] == []
+
+
+def test_values_are_never_read_as_templates():
+    with using_language("zh"):
+        assert tr("Attribute “{name}”", name="{x}") == "属性“{x}”"
