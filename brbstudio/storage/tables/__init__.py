@@ -1,0 +1,25 @@
+"""Tables in and out: CSV, TSV, text, xlsx, xls, ods and the clipboard."""
+
+from brbstudio.storage.tables.grid import Grid, ReadOptions
+from brbstudio.storage.tables.reading import (
+    ReadTable,
+    read_grids,
+    read_pasted,
+    read_pasted_grid,
+    read_table,
+    table_from_grid,
+)
+from brbstudio.storage.tables.writing import write_csv, write_table
+
+__all__ = [
+    "Grid",
+    "ReadOptions",
+    "ReadTable",
+    "read_grids",
+    "read_pasted",
+    "read_pasted_grid",
+    "read_table",
+    "table_from_grid",
+    "write_csv",
+    "write_table",
+]
