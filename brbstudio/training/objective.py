@@ -1,0 +1,101 @@
+"""The loss of a rule base on some rows."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brbstudio.core.compiled import across_cores, frozen
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import checked
+from brbstudio.rules.kernel import Scratch
+from brbstudio.rules.packing import Program
+from brbstudio.training.backward import LOSS_ONLY, Gradient, Lesson, Tape, learn_rows
+from brbstudio.training.settings import Settings
+from brbstudio.training.targets import Targets
+
+_FIRINGS_PER_CHUNK = 60_000  # a few milliseconds, which is worth a thread
+_MOST_CHUNKS = 8  # not the number of cores, so that sums come out the same on every machine
+
+
+class Score(NamedTuple):
+    """Means over the rows, with the classes weighted as training weighs them."""
+
+    loss: float
+    """Cross-entropy or mean squared error."""
+    steering: float
+    """What the optimisers follow: see `backward.KNEE`. A squared error is divided by the target's variance."""
+    accuracy: float
+
+
+class Objective:
+    def __init__(self, program: Program, lesson: Lesson, unit: float, firings: float) -> None:
+        """`unit` is the loss that counts as 1 in steering, and `firings` the number of rules that a row fires."""
+        self.lesson, self.unit, self.firings = lesson, unit, firings
+        self._program = program
+        self._total_weight = float(lesson.weights.sum())
+        count = int(min(max(self.work // _FIRINGS_PER_CHUNK, 1), _MOST_CHUNKS))
+        size = max(1, -(-len(self) // count))
+        self._chunks = [
+            (
+                Lesson(*(array[start : start + size] for array in lesson[:-1]), lesson.utilities),  # type: ignore[call-arg]
+                Scratch.for_program(program.curves, program.conditions),
+                Tape.for_program(program),
+            )
+            for start in range(0, len(self), size)
+        ]
+
+    @classmethod
+    def of(
+        cls, base: RuleBase, readings: np.ndarray, targets: Targets, settings: Settings, firings: float = 1.0
+    ) -> Objective:
+        """Every row must have a target."""
+        classes, numbers, weights = targets.classes, targets.values, np.ones(len(targets))
+        utilities, unit = np.empty(0), 1.0
+        if not targets.numeric:
+            weights = np.bincount(classes)[classes] ** -float(settings.balance)
+        if targets.numeric or settings.class_codes:
+            utilities = np.array(base.utilities or range(len(base.outcomes)), dtype=float)
+            middle = (utilities.min() + utilities.max()) / 2
+            numbers = (numbers if targets.numeric else utilities[classes]) - middle
+            utilities, unit = utilities - middle, float(numbers.var()) or 1.0
+        lesson = Lesson(checked(base, readings), classes, frozen(numbers), frozen(weights), utilities)
+        return cls(base.program, lesson, unit, firings)
+
+    def __len__(self) -> int:
+        return len(self.lesson.readings)
+
+    @property
+    def work(self) -> float:
+        """The rule firings in one pass."""
+        return len(self) * self.firings
+
+    def on(self, rows: np.ndarray) -> Objective:
+        readings, classes, numbers, weights, utilities = self.lesson
+        lesson = Lesson(frozen(readings[rows]), classes[rows], frozen(numbers[rows]), frozen(weights[rows]), utilities)
+        return Objective(self._program, lesson, self.unit, self.firings)
+
+    def score(self, program: Program) -> Score:
+        return self.descend(program, LOSS_ONLY)[0]
+
+    def descend(self, program: Program, depth: int) -> tuple[Score, Gradient]:
+        """The score, and the gradient of `steering` times `gradient_scale`."""
+
+        def work(chunk: tuple[Lesson, Scratch, Tape]) -> tuple[tuple[float, float, float], Gradient]:
+            lesson, scratch, tape = chunk
+            gradient = Gradient.zeros(program)
+            curves, conditions, conclusions = program[:3]
+            return learn_rows(curves, conditions, conclusions, lesson, depth, scratch, tape, gradient), gradient
+
+        if len(self._chunks) == 1:
+            (loss, steering, hits), gradient = work(self._chunks[0])
+        else:
+            sums, gradients = zip(*across_cores(work, self._chunks), strict=True)
+            loss, steering, hits = map(sum, zip(*sums, strict=True))
+            gradient = Gradient(*map(sum, zip(*gradients, strict=True)))
+        return Score(loss / self._total_weight, steering / self.gradient_scale, hits / self._total_weight), gradient
+
+    @property
+    def gradient_scale(self) -> float:
+        return self._total_weight * self.unit
