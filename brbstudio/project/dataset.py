@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
 from brbstudio.project.table import Table
 from brbstudio.rules.parts import new_id
 
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
     import polars as pl
 
     from brbstudio.rules.columns import Input
+
+Role = Literal["target", "time", "equipment"]
+ROLES: tuple[Role, ...] = ("target", "time", "equipment")
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Dataset:
     time: str | None = None
     equipment: str | None = None
     simulated: bool = False
+    last_id: int = 0
+    """The highest id from before samples were removed, so that no id is given twice."""
 
     @classmethod
     def of(cls, name: str, frame: pl.DataFrame, lines: Sequence[int] | pl.Series | None = None, **more: Any) -> Dataset:
@@ -57,23 +64,63 @@ class Dataset:
         from brbstudio.rules.readings import read_input
 
         wanted = wanted or Input(column)
-        if (key := (column, wanted.grades)) not in self.cells.derived:
+        if (key := (column, wanted.grades, wanted.fraction)) not in self.cells.derived:
             self.cells.derived[key] = values = read_input(wanted, self.text(column))
             values.setflags(write=False)
         return self.cells.derived[key]
 
     def with_cell(self, row: int, column: str, text: str) -> Dataset:
-        changed = self.text(column).clone().scatter(row, text or None)
+        return self.with_cells([row], {column: [text]})
+
+    def with_cells(self, rows: Sequence[int] | np.ndarray, texts: Mapping[str, Sequence[str | None]]) -> Dataset:
+        """`texts` holds, by column, one text for each of `rows` or one for all."""
+        import polars as pl
+
+        changed = [
+            self.text(column)
+            .clone()
+            .scatter(rows, pl.Series([(text or "").strip() or None for text in new], dtype=pl.String))
+            for column, new in texts.items()
+        ]
         cells = Table(self.cells.frame.with_columns(changed))
-        cells.derived = {key: values for key, values in list(self.cells.derived.items()) if key[0] != column}
+        cells.derived = {key: values for key, values in list(self.cells.derived.items()) if key[0] not in texts}
         return replace(self, cells=cells)
+
+    def with_role(self, role: Role, column: str | None) -> Dataset:
+        """A column has one role at most, so it gives up any other."""
+        roles: dict[str, Any] = {each: None for each in ROLES if getattr(self, each) == column}
+        roles[role] = column
+        return replace(self, **roles)
+
+    def with_input(self, name: str, column: str | None) -> Dataset:
+        """Feed an input from `column`, or with None from the column of its name again."""
+        others = {key: value for key, value in self.mapping.items() if key != name}
+        return replace(self, mapping=others if column is None else others | {name: column})
+
+    def with_column_renamed(self, old: str, new: str) -> Dataset:
+        new = " ".join(new.split())
+        if not new or (new != old and new in self.columns):
+            raise InputError(tr("A column needs a name that no other column has."))
+        roles: dict[str, Any] = {role: new for role in ROLES if getattr(self, role) == old}
+        mapping = {name: new if column == old else column for name, column in self.mapping.items()}
+        return replace(self, cells=Table(self.cells.frame.rename({old: new})), mapping=mapping, **roles)
+
+    def without_samples(self, rows: Sequence[int] | np.ndarray) -> Dataset:
+        import polars as pl
+
+        kept = pl.repeat(True, len(self), eager=True).scatter(rows, False)
+        cells, remaining = (Table(table.frame.filter(kept)) for table in (self.cells, self.rows))
+        return replace(self, cells=cells, rows=remaining, last_id=self._highest_id())
+
+    def _highest_id(self) -> int:
+        return max(self.last_id, int(self.rows.frame["id"].to_numpy().max(initial=0)))
 
     def with_sample(self, cells: Mapping[str, str | None]) -> Dataset:
         """One more sample at the end, with a new id. A column that is new is empty for the others."""
         import polars as pl
 
         sample = pl.DataFrame([dict(cells)], schema=dict.fromkeys(cells, pl.String))
-        row = self.rows.frame.select(id=pl.col("id").max().fill_null(0) + 1)
+        row = pl.DataFrame({"id": [self._highest_id() + 1]})
         return replace(
             self,
             cells=Table(pl.concat([self.cells.frame, sample], how="diagonal")),

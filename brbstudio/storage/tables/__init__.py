@@ -3,6 +3,9 @@
 from brbstudio.storage.tables.grid import Grid, ReadOptions
 from brbstudio.storage.tables.reading import (
     ReadTable,
+    Source,
+    open_pasted,
+    open_table,
     read_grids,
     read_pasted,
     read_pasted_grid,
@@ -15,6 +18,9 @@ __all__ = [
     "Grid",
     "ReadOptions",
     "ReadTable",
+    "Source",
+    "open_pasted",
+    "open_table",
     "read_grids",
     "read_pasted",
     "read_pasted_grid",

@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
+
+from brbstudio.core import limits
+from brbstudio.core.language import tr
+
+HEAD_ROWS = 200
+"""How many rows are looked at to find the separator and the header, and are kept for the preview."""
+
+_SPACES = " \t\r\n\0\u00a0\u3000\u2009\u202f\u200b\ufeff"
+_MOST_SPARSE_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,9 @@ class ReadOptions:
     decimal: str | None = None
 
 
+DETECT = ReadOptions()
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """One sheet, or the whole of a text file. Empty rows are kept."""
@@ -29,22 +41,39 @@ class Grid:
     """Text without its outer spaces. An empty cell is null."""
     lines: pl.Series
     """Where each row starts in the file, from 1."""
-    options: ReadOptions = ReadOptions()
+    options: ReadOptions = DETECT
     """The sheet, or the encoding and separator, that gave it."""
+    widths: tuple[int, ...] = ()
+    """How many cells each of the first rows of a text had, before the short ones were padded."""
 
     def rows(self, most: int | None = None) -> list[list[str]]:
         """The cells as lists of one length, with "" for an empty cell."""
-        return [list(row) for row in self.cells.slice(0, most).fill_null("").iter_rows()]
+        return [[cell or "" for cell in row] for row in self.cells.slice(0, most).iter_rows()]
 
-    def head(self, count: int) -> Grid:
-        return Grid(self.name, self.cells.head(count), self.lines.head(count), self.options)
+    def head(self, count: int = HEAD_ROWS) -> Grid:
+        return replace(self, cells=self.cells.head(count), lines=self.lines.head(count))
+
+
+def text_schema(width: int) -> dict[str, type[pl.String]]:
+    return {str(index): pl.String for index in range(width)}
 
 
 def tidy(cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.select(pl.all().str.strip_chars().replace("", None))
+    stripped = cells.select(pl.all().str.strip_chars(_SPACES))
+    return stripped.select(pl.when(pl.col(name) != "").then(pl.col(name)) for name in cells.columns)
 
 
-def frame_of(rows: list[list[str]]) -> pl.DataFrame:
-    width = max(map(len, rows), default=0)
-    padded = [row + [""] * (width - len(row)) for row in rows]
-    return tidy(pl.DataFrame(padded, schema={str(index): pl.String for index in range(width)}, orient="row"))
+def filled_rows(cells: pl.DataFrame) -> pl.Series:
+    return cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+
+
+def refuse_oversize(rows: int, columns: int) -> None:
+    if rows > limits.MAX_ROWS + HEAD_ROWS:  # The title and the header do not count.
+        limits.refuse_above(limits.MAX_ROWS, rows, tr("rows"))
+    limits.refuse_above(limits.MAX_COLUMNS, columns, tr("columns"))
+    limits.refuse_above(limits.MAX_CELLS, rows * columns, tr("cells"))
+
+
+def is_mostly_void(rows: int, columns: int, size: int) -> bool:
+    """Whether a file of `size` bytes would take gigabytes as a grid, because of a few far-away cells."""
+    return rows * columns > max(_MOST_SPARSE_CELLS, size)

@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
+from brbstudio.core import limits
 from brbstudio.core.errors import InputError, naming
-from brbstudio.core.language import tr
+from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.dataset import Dataset
 from brbstudio.rules.columns import Input
-from brbstudio.storage.decoding import decode
-from brbstudio.storage.tables.grid import Grid, ReadOptions, frame_of
+from brbstudio.storage.decoding import decode, decode_as
+from brbstudio.storage.tables.body import take_samples
+from brbstudio.storage.tables.decimals import with_decimal_points
+from brbstudio.storage.tables.delimited import parse_text
+from brbstudio.storage.tables.grid import DETECT, Grid, ReadOptions
+from brbstudio.storage.tables.header import Header, find_header
+from brbstudio.storage.tables.roles import guess_roles
 
-DETECT = ReadOptions()
+if TYPE_CHECKING:
+    from brbstudio.storage.tables.workbooks import Workbook
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_STARTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"Rar!", b"7z\xbc\xaf", b"{\\rtf")
 
 
 @dataclass(frozen=True)
@@ -32,51 +39,127 @@ class ReadTable:
     """The first rows as they stand in the file."""
 
 
-def read_grids(path: Path, options: ReadOptions = DETECT, progress: Progress | None = None) -> list[Grid]:
-    """Every sheet of a file (or `options.sheet` alone), raw. A text file has one."""
-    with naming(path):
-        data = path.read_bytes()
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            from python_calamine import CalamineWorkbook
+@dataclass(frozen=True)
+class Source:
+    """A table as it stands in its file. A preview can show it even where the samples cannot be taken from it."""
 
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            grids = []
-            for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                cells = frame_of([[str(cell).removesuffix(".0") for cell in row] for row in rows])
-                grids.append(Grid(name, cells, pl.int_range(1, len(rows) + 1, eager=True), ReadOptions(sheet=name)))
-            return grids
-        return [read_pasted_grid(decode(data)[0], options)]
+    name: str
+    grid: Grid
+    sheets: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
-
-def read_pasted_grid(text: str, options: ReadOptions = DETECT) -> Grid:
-    separator = options.separator or next((each for each in "\t;" if each in text[:2000]), ",")
-    rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
-    return Grid("", frame_of(rows), pl.int_range(1, len(rows) + 1, eager=True), replace(options, separator=separator))
-
-
-def table_from_grid(grid: Grid, name: str, options: ReadOptions = DETECT, wanted: Sequence[Input] = ()) -> ReadTable:
-    """Find the header of a raw grid, and take the samples under it."""
-    counts = [sum(map(bool, row)) for row in grid.rows(30)]
-    if not any(counts):
-        raise InputError(tr("The table is empty."))
-    top = options.header_row - 1 if options.header_row else counts.index(max(counts))
-    body = grid.cells.slice(top + 1)
-    body.columns = [cell or f"#{index + 1}" for index, cell in enumerate(grid.cells.row(top))]
-    filled = body.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    if grid.options.separator == ";":
-        body = body.select(pl.all().str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}"))
-    data = Dataset.of(name, body.filter(filled), grid.lines.slice(top + 1).filter(filled))
-    return ReadTable(data, (), replace(grid.options, header_row=top + 1), (), grid.head(200))
+    def table(self, options: ReadOptions = DETECT, wanted: Sequence[Input] = ()) -> ReadTable:
+        """Of `options`, only the header row and the decimal mark still count."""
+        header = find_header(self.grid, options.header_row, wanted)
+        cells, lines, notices = take_samples(self.grid, header, wanted)
+        limits.refuse_above(limits.MAX_ROWS, cells.height, tr("rows"))
+        cells, decimal = with_decimal_points(cells, lines, replace(self.grid.options, decimal=options.decimal))
+        if header.row is None and options.header_row is None:
+            notices.append(tr("No header was found, so the columns are numbered."))
+        roles: dict[str, Any] = guess_roles(cells, wanted)
+        header_row = 0 if header.row is None else self.grid.lines[header.row]
+        return ReadTable(
+            Dataset.of(self.name, cells, lines, **roles),
+            tuple(f"{self.name}: {notice}" for notice in (*self.notices, *notices)),
+            replace(self.grid.options, header_row=header_row, decimal=decimal),
+            self.sheets,
+            self.grid.head(),
+        )
 
 
 def read_table(
     path: Path, options: ReadOptions = DETECT, wanted: Sequence[Input] = (), progress: Progress | None = None
 ) -> ReadTable:
-    return table_from_grid(read_grids(path, options, progress)[0], path.name, options, wanted)
+    """The kind of file is told by its content, not by its ending. `wanted` helps to find the sheet and the header."""
+    source = open_table(path, options, wanted, progress)
+    with naming(path):
+        return source.table(options, wanted)
 
 
 def read_pasted(
     text: str, options: ReadOptions = DETECT, wanted: Sequence[Input] = (), progress: Progress | None = None
 ) -> ReadTable:
-    return table_from_grid(read_pasted_grid(text, options), tr("Clipboard"), options, wanted)
+    return open_pasted(text, options, progress).table(options, wanted)
+
+
+def table_from_grid(grid: Grid, name: str, options: ReadOptions = DETECT, wanted: Sequence[Input] = ()) -> ReadTable:
+    """Find the header of a raw grid, and take the samples under it."""
+    return Source(name, grid).table(options, wanted)
+
+
+def open_table(
+    path: Path, options: ReadOptions = DETECT, wanted: Sequence[Input] = (), progress: Progress | None = None
+) -> Source:
+    progress = progress or Progress()
+    with naming(path):
+        content = _open(path, options, progress)
+        if isinstance(content, Grid):
+            return Source(path.name, content)
+        if options.sheet is not None:
+            grid = content.grid(content.find(options.sheet), progress, percent_signs=True)
+            return Source(path.name, grid, content.sheets)
+        grid, notices = _choose_sheet(content, wanted, progress)
+        return Source(path.name, grid, content.sheets, tuple(notices))
+
+
+def open_pasted(text: str, options: ReadOptions = DETECT, progress: Progress | None = None) -> Source:
+    return Source(tr("Clipboard"), parse_text(text, replace(options, encoding=None), progress or Progress()))
+
+
+def read_grids(path: Path, options: ReadOptions = DETECT, progress: Progress | None = None) -> list[Grid]:
+    """Every sheet of a file (or `options.sheet` alone), raw. A text file has one."""
+    progress = progress or Progress()
+    with naming(path):
+        content = _open(path, options, progress)
+        if isinstance(content, Grid):
+            return [content]
+        names = content.sheets if options.sheet is None else [content.find(options.sheet)]
+        return [
+            content.grid(name, progress.part(index / len(names), (index + 1) / len(names)))
+            for index, name in enumerate(names)
+        ]
+
+
+def read_pasted_grid(text: str, options: ReadOptions = DETECT) -> Grid:
+    return open_pasted(text, options).grid
+
+
+def _open(path: Path, options: ReadOptions, progress: Progress) -> Grid | Workbook:
+    progress.report(0, tr("Reading {file}", file=path.name))
+    limits.refuse_above(limits.MAX_FILE_BYTES, path.stat().st_size, tr("bytes"))
+    data = path.read_bytes()
+    if data.startswith(_WORKBOOK_STARTS):
+        from brbstudio.storage.tables.workbooks import Workbook
+
+        return Workbook(data)
+    if data.startswith(_OTHER_STARTS):
+        raise InputError(tr("This is not a table. Choose a CSV, text, xlsx, xls or ods file."))
+    text, encoding = (decode_as(data, options.encoding), options.encoding) if options.encoding else decode(data)
+    return parse_text(text, replace(options, encoding=encoding), progress)
+
+
+def _choose_sheet(book: Workbook, wanted: Sequence[Input], progress: Progress) -> tuple[Grid, list[str]]:
+    """The first sheet with the wanted columns, or else the first that is not just a cover or notes."""
+    found: list[tuple[Grid, Header]] = []
+    failures: list[InputError] = []
+    for name in book.visible:
+        try:
+            grid = book.grid(name, progress, percent_signs=True)
+        except InputError as error:
+            failures.append(error)
+            continue
+        if grid.cells.height and any(column.null_count() < len(column) for column in grid.cells):
+            found.append((grid, header := find_header(grid, None, wanted)))
+            if header.hits == len(wanted) and header.values >= (1 if wanted else 100):
+                break
+    if not found:
+        raise failures[0] if failures else InputError(tr("The table is empty."))
+    most = max(header.values for _, header in found)
+    grid, _ = max(
+        found, key=lambda each: (each[1].hits, each[1].body < each[0].cells.height, each[1].values * 4 >= most)
+    )
+    notices = [str(error) for error in failures]
+    empty = set(book.visible[: book.visible.index(found[-1][0].name)]) - {each.name for each, _ in found}
+    if others := [name for name in book.visible if name != grid.name and name not in empty]:
+        notices.append(tr("The sheet “{sheet}” was read, and not {others}.", sheet=grid.name, others=listed(others, 5)))
+    return grid, notices

@@ -1,0 +1,133 @@
+"""Tells the samples under a header from empty rows, repeated headers, totals and notes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import listed, tr
+from brbstudio.rules.columns import Input, distinct_headers, name_key
+from brbstudio.storage.tables.grid import Grid, filled_rows
+from brbstudio.storage.tables.header import Header, Kind, kind_of
+
+_SUBTOTAL = r"(?i)^(合\s*计|总\s*计|小\s*计|(sub|grand )?-?totals?)[:：]?$"
+_SUMMARY = re.compile(
+    r"(合计|总计|小计|汇总|总和|求和|平均[值数]?|均值|最[大小高低]值?|标准差|方差|中位数|极差|计数"
+    r"|(sub|grand)?totals?|sum|summe|average|avg|mean|median|(max|min)(imum)?|stde?v?|count)[.:]?"
+)
+_NOTE = re.compile(
+    r"(备注|注|说明|制表人?|审核人?|填表人|记录人|notes?|remarks?|source|end|endof\w+|eof)\d?(:.*)?"
+    r"|[^\d:]{1,20}:.*|```|[*※].+|#[^\d].*|[-=]{4,}|\(?共?\d+(rows?|records?|行|条).*"
+)
+_NUMBER = r"^[-+.]?\d[-+\d.,eE]*$"
+_MOST_FOOTER_ROWS = 20
+
+
+def take_samples(grid: Grid, header: Header, wanted: Sequence[Input]) -> tuple[pl.DataFrame, pl.Series, list[str]]:
+    """The named columns of the samples, their lines, and a notice for whatever was left out.
+
+    A row without any cell is no sample. A row with a time, a name or `N/A` is one, even if it has no reading.
+    """
+    cells, lines = grid.cells.slice(header.body), grid.lines.slice(header.body)
+    filled = filled_rows(cells)
+    if not filled.any():
+        raise InputError(tr("There are no samples under the header."))
+    notices = []
+    kept = filled.arg_true()
+    if len(gaps := lines.filter(~filled & lines.is_between(lines[kept[0]], lines[kept[-1]]))):
+        notices.append(tr("Empty lines were left out: {lines}.", lines=_named(gaps)))
+    cells, lines = cells.filter(filled), lines.filter(filled)
+
+    if (repeats := _repeats(grid, header, cells, lines)).any():
+        notices.append(tr("Lines that repeat the header were left out: {lines}.", lines=_named(lines.filter(repeats))))
+        cells, lines = cells.filter(~repeats), lines.filter(~repeats)
+    if (footer := _totals_and_notes(header, cells, wanted)).any():
+        notices.append(tr("Lines with totals or notes were left out: {lines}.", lines=_named(lines.filter(footer))))
+        cells, lines = cells.filter(~footer), lines.filter(~footer)
+    if not cells.height:
+        raise InputError(tr("There are no samples under the header."))
+    _refuse_shifted_cells(grid, header, cells, lines)
+
+    used = [index for index, name in enumerate(header.names) if name or cells[:, index].null_count() < cells.height]
+    names = distinct_headers(" ".join(header.names[index].split()) or f"#{index + 1}" for index in used)
+    return pl.DataFrame({name: cells[:, index] for name, index in zip(names, used, strict=True)}), lines, notices
+
+
+def _named(lines: pl.Series) -> str:
+    if len(lines) <= 5:
+        return listed(lines)
+    return tr("{first} and {count} more", first=listed(lines.head(5)), count=len(lines) - 5)
+
+
+def _repeats(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) -> pl.Series:
+    """Files that were joined, and printed pages, repeat the header and what stands around it."""
+    none = pl.repeat(False, cells.height, eager=True)
+    if header.row is None:
+        return none
+    names = [cell for cell in grid.cells.row(header.row) if cell]
+    first = next(index for index, cell in enumerate(grid.cells.row(header.row)) if cell)
+    suspects = cells[:, first].is_in(names).fill_null(False)
+    if not suspects.any():
+        return none
+    top = grid.cells.slice(0, header.body).tail(_MOST_FOOTER_ROWS)
+    repeats = (
+        cells.select(pl.struct(pl.all()).hash())
+        .to_series()
+        .is_in(top.select(pl.struct(pl.all()).hash())[:, 0].implode())
+    )
+    others = (suspects & ~repeats).arg_true().head(1000)
+    for row, line in zip(cells[others].iter_rows(), lines.gather(others), strict=True):
+        if len(names) > 1 and len(set(row) & set(names)) * 2 > len(names):
+            raise InputError(tr("Line {line} is a second header with other columns. Split the file there.", line=line))
+    return repeats
+
+
+def _totals_and_notes(header: Header, cells: pl.DataFrame, wanted: Sequence[Input]) -> pl.Series:
+    found = pl.repeat(False, cells.height, eager=True)
+    if not header.numeric or not cells.height:
+        return found
+    grades = {name_key(grade) for each in wanted for grade in each.grades}
+    labels = cells.select(pl.coalesce(pl.all())).to_series()
+    for back, row in enumerate(cells.tail(_MOST_FOOTER_ROWS).reverse().iter_rows(), 1):
+        column, label = next((index, cell) for index, cell in enumerate(row) if cell)
+        key, above = name_key(label), cells.height - back
+        if not above or kind_of(label) is not Kind.TEXT or key in grades:
+            break
+        # In a column of words, `max` or `Line: A` may be a name like the others.
+        if column not in header.numeric and (cells[:above, column] == label).any():
+            break
+        has_readings = any(kind_of(row[index] or "") is Kind.VALUE for index in header.numeric)
+        is_note = _NOTE.fullmatch(key) and (not has_readings or key.endswith(":"))
+        if not (_SUMMARY.fullmatch(key) or is_note):
+            break
+        found[above] = True
+    if not any(re.match(_SUBTOTAL, grade) for grade in grades):
+        found |= labels.str.contains(_SUBTOTAL)
+    return found
+
+
+def _refuse_shifted_cells(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) -> None:
+    """A line that is longer than the header may end in a remark. If not, its readings are in the wrong columns."""
+    if header.row is None or header.row >= len(grid.widths):
+        return
+    width = max(grid.widths[header.row : header.body])
+    if width >= cells.width:
+        return
+    overflows = filled_rows(cells[:, width:])
+    longer = overflows.arg_true()
+    ends = cells[longer].select(last=pl.nth(width - 1), extra=pl.coalesce(cells.columns[width:]))
+    is_number = ends.select(pl.all().str.contains(_NUMBER))
+    others = cells[:, width - 1].filter(~overflows)
+    ends_in_numbers = others.str.contains(_NUMBER).any() if len(others) else width - 1 in header.numeric
+    shifted = is_number["extra"] | (is_number["last"] != ends_in_numbers)
+    if shifted.any():
+        message = tr(
+            "Line {line} has more cells than the {count} of the header, so its readings cannot be placed. "
+            "Look there for a decimal comma or a stray separator, or choose another separator or header row.",
+            line=lines[longer.filter(shifted)[0]],
+            count=width,
+        )
+        raise InputError(message)

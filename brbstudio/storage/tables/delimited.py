@@ -1,0 +1,176 @@
+"""Separated text to a grid."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, zip_longest
+
+import polars as pl
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.storage.tables.grid import (
+    HEAD_ROWS,
+    Grid,
+    ReadOptions,
+    is_mostly_void,
+    refuse_oversize,
+    text_schema,
+    tidy,
+)
+
+SEPARATORS = ("\t", ";", "|", ",", "，", " ")
+"""The first wins a tie: `1,5;2,5` has two cells."""
+
+_SPELLED_OUT = {"tab": "\t", "\\t": "\t", "space": " "}
+_DECLARED = re.compile(r'"?sep=([^"\n])"?[^\w\n]*(?=\n|$)', re.IGNORECASE)
+_MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|<meta|MIME-Version:)", re.IGNORECASE)
+_SPACE_RUN = r"[ \t\u3000]+"
+_SAMPLE_SIZE = 256 * 1024
+_BATCH = 5_000
+
+
+def parse_text(text: str, options: ReadOptions, progress: Progress) -> Grid:
+    text = text.lstrip("\ufeff").removesuffix("\x1a")
+    if _MARKUP.match(text):
+        raise InputError(tr("This is a web page or XML, not a table. Open it in Excel and save it as xlsx or CSV."))
+    if "\r" in text:
+        text = pl.Series([text]).str.replace_many(["\r\r\n", "\r\n", "\r"], ["\n"], leftmost=True).item()
+    refuse_oversize(text.count("\n"), 1)
+    declared = _DECLARED.match(text)
+    text = text[declared.end() :] if declared else text
+    separator = _checked(options.separator) if options.separator else declared[1] if declared else _detect(text)
+    if separator == " ":
+        text = _spaces_to_tabs(text)
+    mark = "\t" if separator == " " else separator
+    progress.report(0.3)
+
+    widths = tuple(map(len, _head(text, mark)))
+    cells = _parse_quickly(text, mark, max(widths, default=0))
+    if cells is None:
+        cells = _parse_leniently(text, mark, progress.part(0.3, 0.8))
+    progress.report(0.8)
+    lines = pl.int_range(1, cells.height + 1, eager=True)
+    if cells.height and cells.height != text.count("\n") + (not text.endswith("\n")):
+        breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+        lines += breaks.cum_sum().shift(1, fill_value=0)
+    cells = tidy(cells)
+    if "'" in text:  # What `write_csv` puts before text that looks like a formula.
+        cells = cells.select(pl.all().str.replace(r"^'([=+\-@])", "${1}"))
+    return Grid("", cells, lines, replace(options, sheet=None, separator=separator), widths)
+
+
+def _checked(separator: str) -> str:
+    separator = _SPELLED_OUT.get(separator.lower(), separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(tr("The separator must be one character, or the word tab, not “{text}”.", text=separator))
+    return separator
+
+
+def _detect(text: str) -> str:
+    """The separator that splits most rows, and splits them alike. A title or a ragged row only costs a point."""
+    sample = text[:_SAMPLE_SIZE]
+
+    def score(separator: str) -> int:
+        rows = _head(_spaces_to_tabs(sample), "\t") if separator == " " else _head(sample, separator)
+        rows = [row for row in rows if len(row) > 1 or (row and row[0].strip())]
+        if separator == " ":  # Words and dates hold spaces too, so ask for numbers.
+            split = [row for row in rows if sum(bool(re.fullmatch(r"[-+.,\deE]+", cell)) for cell in row) > 1]
+            widths = Counter(map(len, split if len(split) * 2 >= len(rows) else []))
+        else:
+            widths = Counter(len(row) for row in rows if len(row) > 1)
+        return widths.total() + max(widths.values()) if widths and widths.total() * 3 > len(rows) else 0
+
+    for group in (SEPARATORS[:4], SEPARATORS[4:]):
+        scores = {separator: score(separator) for separator in group if separator in sample}
+        if any(scores.values()):
+            return max(scores, key=scores.__getitem__)
+    return "\t"
+
+
+def _spaces_to_tabs(text: str) -> str:
+    """Columns that are lined up with spaces. A unit in brackets stays with its name, and a time with its date."""
+    lined_up = (
+        pl.Series([text])
+        .str.replace_all(rf"(?m)^{_SPACE_RUN}|{_SPACE_RUN}$", "")
+        .str.replace_all(_SPACE_RUN, "\t")
+        .str.replace_all(r"(\D)\t([(\[（])", "${1} ${2}")
+    )
+    joined = lined_up.str.replace_all(r"(\d[-/.]\d+)\t(\d\d?:\d\d)", "${1} ${2}").item()
+    widths = [[len(row) for row in _head(each, "\t") if row] for each in (lined_up.item(), joined)]
+    return joined if len(set(widths[1])) < len(set(widths[0])) else lined_up.item()
+
+
+def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _head(text: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The full reading names the place.
+        rows.extend(islice(_reader(text[:_SAMPLE_SIZE], separator), HEAD_ROWS))
+    return rows
+
+
+def _refuse_shape(rows: int, columns: int, text: str) -> None:
+    refuse_oversize(rows, columns)
+    if is_mostly_void(rows, columns, len(text)):
+        raise InputError(tr("One line has {count:,} cells, far more than the others. Check it.", count=columns))
+
+
+def _parse_quickly(text: str, separator: str, width: int) -> pl.DataFrame | None:
+    """With polars, which needs a one-byte separator and quotes that follow the rules."""
+    if not separator.isascii() or not text.strip("\n"):
+        return None
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\n]*)'
+    if '"' in text and not pl.Series([text]).str.contains(rf"\A{cell}(?:[{mark}\n]{cell})*\z").item():
+        return None
+    data, rows = text.encode(errors="replace"), text.count("\n") + 1
+
+    def read(columns: int) -> pl.DataFrame:
+        _refuse_shape(rows, columns, text)
+        # A first line of our own sets the width, and keeps polars from taking the text for a compressed file.
+        first = separator.join(f'"{name}"' for name in text_schema(columns)) + "\n"
+        return pl.read_csv(first.encode() + data, separator=separator, schema=text_schema(columns))
+
+    with suppress(pl.exceptions.PolarsError):
+        return read(max(width, 1))
+    lines = pl.Series([text]).str.replace_all(r'"[^"]*"', "").str.split("\n").item()
+    with suppress(pl.exceptions.PolarsError):
+        return read(lines.str.count_matches(separator, literal=True).max() + 1)
+    return None
+
+
+def _parse_leniently(text: str, separator: str, progress: Progress) -> pl.DataFrame:
+    """As Excel does, where an inch mark or a space stands beside the quotes."""
+    records, parts = _records(text, separator), []
+    rows, width, total = 0, 0, text.count("\n") + 1
+    while batch := list(islice(records, _BATCH)):
+        rows, width = rows + len(batch), max(1, width, *map(len, batch))
+        _refuse_shape(rows, width, text)
+        columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
+        parts.append(pl.DataFrame(columns, schema=text_schema(len(columns)), orient="col"))
+        progress.report(rows / total)
+    return pl.concat(parts, how="diagonal") if parts else pl.DataFrame()
+
+
+def _records(text: str, separator: str) -> Iterator[list[str]]:
+    lines, start = text.split("\n"), 0
+    try:
+        for record in _reader(text, separator):
+            end = start + 1 + "".join(record).count("\n")
+            if end > start + 1:  # A stray quote would swallow the rows under it.
+                next(_reader("\n".join(lines[start:end]), separator, strict=True))
+            yield record
+            start = end
+    except csv.Error as error:
+        message = tr("Line {line}: a quotation mark is never closed, or a cell is far too long.", line=start + 1)
+        raise InputError(message) from error

@@ -1,0 +1,209 @@
+"""Finds the column names among titles, export details, group names and units."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from statistics import median_low
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.rules.cells import MISSING_MARKERS
+from brbstudio.rules.columns import Input, fitting_headers, split_unit
+from brbstudio.rules.units import is_unit
+from brbstudio.storage.tables.grid import HEAD_ROWS, Grid, filled_rows
+
+_VALUE = re.compile(r"[-+−－<>(]?[.,]?\d[-+\d.,．:/\s'’年月日时分秒eET]*[%％)Z]?|#[A-Z/0]+[!?]")
+_RULER = re.compile(r":?[-=]+:?")
+_CHINESE = re.compile("[一-鿿]")
+_MISSING = frozenset(MISSING_MARKERS)
+_MOST_CELLS = 20_000
+_MOST_CANDIDATES = 40
+
+
+class Kind(Enum):
+    EMPTY = 0
+    MISSING = 1
+    VALUE = 2
+    """A number, a date or a time."""
+    TEXT = 3
+
+
+def kind_of(cell: str) -> Kind:
+    if not cell:
+        return Kind.EMPTY
+    if _VALUE.fullmatch(cell):
+        return Kind.VALUE
+    return Kind.MISSING if cell.lower() in _MISSING else Kind.TEXT
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """One for each column of the grid. It is empty for a column without a name."""
+    row: int | None
+    """The row of the grid that holds the names, if any does."""
+    body: int
+    """The row at which the samples start."""
+    numeric: frozenset[int]
+    """The columns that mostly hold numbers or dates."""
+    hits: int
+    """How many wanted inputs have a column."""
+    values: int
+    """How many numbers and dates the first rows hold."""
+
+
+def find_header(grid: Grid, line: int | None, wanted: Sequence[Input]) -> Header:
+    """`line` is the user's choice, if there is one."""
+    if not grid.cells.width or not (filled := filled_rows(grid.cells)).any():
+        raise InputError(tr("The table is empty."))
+    places = filled.arg_true()
+    if line:
+        if not (at := (grid.lines.gather(places) == line).arg_true()).len():
+            raise InputError(tr("Row {line} is empty, so it cannot be the header row.", line=line))
+        places = places[max(at[0] - 1, 0) :]
+    places = places.head(min(HEAD_ROWS, max(_MOST_CELLS // grid.cells.width, 30)))
+    top = _Top(places.to_list(), [[cell or "" for cell in row] for row in grid.cells[places].iter_rows()], wanted)
+    if line is None:
+        return top.detect()
+    return top.header(min(at[0], 1) if line else None)
+
+
+class _Top:
+    """The first rows that are not empty."""
+
+    def __init__(self, places: list[int], rows: list[list[str]], wanted: Sequence[Input]) -> None:
+        self.places, self.rows, self.wanted = places, rows, wanted
+        self.kinds = [list(map(kind_of, row)) for row in rows]
+        self.filled = [sum(map(bool, row)) for row in rows]
+        # The lower half shows what samples look like. A row that comes back, as a header may, counts once.
+        distinct = list(dict(zip(map(tuple, rows), self.kinds, strict=True)).values())
+        lower = distinct[len(distinct) // 2 :]
+        self.usual = median_low(len(kinds) - kinds.count(Kind.EMPTY) for kinds in lower)
+        self.numeric = frozenset(
+            index
+            for index, column in enumerate(zip(*lower, strict=True))
+            if column.count(Kind.VALUE) >= max(column.count(Kind.TEXT), 1)
+        )
+
+    def detect(self) -> Header:
+        by_shape = self.header(self._by_shape())
+        if by_shape.hits == len(self.wanted):
+            return by_shape
+        candidates = [index for index in range(len(self.rows)) if not index or not self._is_sample(index)]
+        return max([by_shape, *map(self.header, candidates[:_MOST_CANDIDATES])], key=lambda header: header.hits)
+
+    def header(self, index: int | None) -> Header:
+        values = sum(kinds.count(Kind.VALUE) for kinds in self.kinds)
+        if index is None:
+            return Header([""] * len(self.rows[0]), None, 0, self.numeric, 0, values)
+        last = index + 1 if self._completes(index + 1) else index
+        names = self._joined(last) if self._completes(last) or self._has_groups(last) else self.rows[last]
+        if self._translates(last + 1):
+            last += 1
+        if self._holds_units(last + 1):
+            last += 1
+            names = list(map(_with_unit, names, self.rows[last]))
+        return Header(names, self.places[index], self.places[last] + 1, self.numeric, self._hits(names), values)
+
+    def _hits(self, names: list[str]) -> int:
+        return sum(map(bool, fitting_headers(self.wanted, names).values())) if self.wanted else 0
+
+    def _count(self, index: int, kind: Kind) -> int:
+        return sum(self.kinds[index][column] is kind for column in self.numeric)
+
+    def _is_sample(self, index: int) -> bool:
+        values = self._count(index, Kind.VALUE)
+        return values > self._count(index, Kind.TEXT) and self.filled[index] * 2 > self.usual
+
+    def _by_shape(self) -> int | None:
+        """The fullest row of words above the first sample."""
+        rows = range(len(self.rows))
+        first = next((index for index in rows if self._is_sample(index)), None)
+        if first is None:
+            return next(index for index in rows if self.filled[index] >= min(self.usual, max(self.filled) * 0.6))
+        above = [index for index in range(first) if not index or not self._holds_units(index)]
+
+        def fullness(index: int) -> tuple[int, int, int]:
+            words = {cell for cell, kind in zip(self.rows[index], self.kinds[index], strict=True) if kind is Kind.TEXT}
+            lowest_wins = len(self.numeric) > 1 or self.usual == 1
+            return self._count(index, Kind.TEXT), len(words), index if lowest_wins else -index
+
+        best = max(above, key=fullness, default=None)
+        if best is not None and (self.filled[best] > 1 or self.usual <= 2 or Kind.TEXT not in self.kinds[first]):
+            return best
+        # Names may be numbers, as in `label,1,2,3`.
+        return first if Kind.TEXT in self.kinds[first] else None
+
+    def _is_words(self, index: int) -> bool:
+        """Whether the row holds only words, and lies right under a row that does too."""
+        if not 0 < index < len(self.rows) or self.places[index] != self.places[index - 1] + 1:
+            return False
+        return not {Kind.VALUE, Kind.MISSING} & {*self.kinds[index], *self.kinds[index - 1]}
+
+    def _completes(self, index: int) -> bool:
+        """Whether the row names the columns that share a merged cell of the row above."""
+        if not self._is_words(index) or self._holds_units(index) or self.filled[index - 1] < 2:
+            return False
+        upper, lower = self.rows[index - 1], self.rows[index]
+        shared = [column for column in self.numeric if column and upper[column] in ("", upper[column - 1])]
+        return bool(shared) and all(lower[column] for column in shared)
+
+    def _has_groups(self, index: int) -> bool:
+        """Whether the row above says what this one leaves out."""
+        if not self._is_words(index):
+            return False
+        names = [name for name in self.rows[index] if name]
+        if self.filled[index - 1] > 1 and len(set(names)) < len(self.rows[index]):
+            return True
+        return self._hits(self._joined(index)) > self._hits(self.rows[index])
+
+    def _joined(self, index: int) -> list[str]:
+        """A name takes its group's name only where it needs it: `电压 A相`, but not `Values voltage`."""
+        upper, lower = self.rows[index - 1], self.rows[index]
+        counts, group, long = Counter(lower), "", []
+        for above, name in zip(upper, lower, strict=True):
+            group = above or group
+            if not name or name == above:
+                long.append(above)
+            else:
+                long.append(_with_unit(group, name) if above and is_unit(name) and name != "A" else f"{group} {name}")
+        asked = {name for fit in fitting_headers(self.wanted, long).values() for name in fit}
+        return [
+            (full if not name or counts[name] > 1 or full in asked or len(name) == 1 or is_unit(name) else name).strip()
+            for name, full in zip(lower, long, strict=True)
+        ]
+
+    def _translates(self, index: int) -> bool:
+        """Whether the row repeats the names above it in the other language."""
+        if not self._is_words(index) or self._holds_units(index) or self._count(index, Kind.TEXT) < 2:
+            return False
+        upper, lower = ([cell for cell in self.rows[each] if cell] for each in (index - 1, index))
+        chinese = [any(map(_CHINESE.search, row)) for row in (upper, lower)]
+        return len(upper) == len(set(lower)) and chinese[0] != chinese[1]
+
+    def _holds_units(self, index: int) -> bool:
+        """A row of dashes, as under a Markdown header, counts too."""
+        if index >= len(self.rows) or Kind.VALUE in self.kinds[index]:
+            return False
+        row = self.rows[index]
+        if all(_RULER.fullmatch(cell) for cell in row if cell):
+            # Dashes alone may also be a sample without readings, but that would have its time or its name.
+            return any(len(cell) > 2 for cell in row) or self.filled[index] < min(self.usual, len(self.numeric))
+        words = [_bare(row[column]) for column in self.numeric if self.kinds[index][column] is Kind.TEXT]
+        return bool(words) and sum(map(is_unit, words)) * 2 >= len(words)
+
+
+def _bare(unit: str) -> str:
+    return re.sub(r"^[(\[【](.*)[)\]】]$", r"\1", unicodedata.normalize("NFKC", unit))
+
+
+def _with_unit(name: str, unit: str) -> str:
+    unit = _bare(unit)
+    if not name or split_unit(name)[1] or kind_of(unit) is not Kind.TEXT or _RULER.fullmatch(unit):
+        return name
+    return name if unit.lower().rstrip(":") in ("unit", "units", "单位") else f"{name} ({unit})"
