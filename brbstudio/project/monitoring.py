@@ -1,6 +1,55 @@
-from dataclasses import dataclass
+"""The monitor's part of a project."""
+
+from dataclasses import dataclass, field, replace
+
+from brbstudio.monitor.settings import Detection, Modbus, Mqtt, Network
+from brbstudio.project.table import Table
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Rows `start` to `end` (from 0, without `end`) in which a channel is known to be normal, or to have a fault."""
+
+    channel: str
+    start: int
+    end: int
+    fault: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    id: str
+    name: str
+    readings: Table
+    """Every column of numbers. A missing reading is null or NaN."""
+    channels: tuple[str, ...]
+    """The columns that form the group."""
+    times: Table | None = None
+    """One column of seconds: since 1970 by the clock on the wall if `dated`, or else since the start."""
+    dated: bool = False
+    stretches: tuple[Stretch, ...] = ()
+    simulated: bool = False
 
 
 @dataclass(frozen=True)
 class Monitoring:
-    """The monitor's settings."""
+    detection: Detection = field(default_factory=Detection)
+    network: Network | None = None
+    recordings: tuple[Recording, ...] = ()
+    """The last is the one in use."""
+    modbus: Modbus = field(default_factory=Modbus)
+    mqtt: Mqtt = field(default_factory=Mqtt)
+
+
+def with_recording(monitoring: Monitoring, recording: Recording) -> Monitoring:
+    """Put a recording in use. Of the others, those stay that are labelled, because the network learns from them."""
+    kept = (each for each in monitoring.recordings if each.stretches and each.id != recording.id)
+    return replace(monitoring, recordings=(*kept, recording))
+
+
+def for_channels(monitoring: Monitoring, channels: tuple[str, ...]) -> Monitoring:
+    """Settings and a network that were made for other sensors say nothing about these."""
+    own = monitoring.detection.channels
+    if not own or set(channels) & set(own):
+        return monitoring
+    return replace(monitoring, detection=Detection(), network=None)

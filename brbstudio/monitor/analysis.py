@@ -1,0 +1,144 @@
+"""From readings to findings: verdicts, the faults that network and rules name, trends and alarms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from brbstudio.core.progress import Progress
+from brbstudio.monitor.alarms import Alarm, AlarmLog
+from brbstudio.monitor.calibration import Calibration, calibrate
+from brbstudio.monitor.consensus import State, Verdicts, judge_all
+from brbstudio.monitor.features import FEATURES
+from brbstudio.monitor.network import name_faults
+from brbstudio.monitor.settings import FAULTS, NORMAL, UNKNOWN, Detection, Network
+from brbstudio.monitor.windows import known_quantile
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.columns import name_key
+from brbstudio.rules.readings import inputs_of
+
+TREND_WINDOWS = 60
+
+
+@dataclass(frozen=True)
+class Method:
+    """All that decides how readings are judged."""
+
+    detection: Detection = field(default_factory=Detection)
+    network: Network | None = None
+    base: RuleBase = field(default_factory=RuleBase)
+
+    @cached_property
+    def rule_inputs(self) -> dict[str, int]:
+        """The rule base's inputs, each with its place in `FEATURES`. Empty unless it reads nothing but features."""
+        if not self.base.rules or self.base.errors:
+            return {}
+        inputs = inputs_of(self.base)
+        places = {
+            each.name: FEATURES.index(key)
+            for each in inputs
+            for key in map(name_key, (each.name, *each.aliases))
+            if key in FEATURES
+        }
+        return places if len(places) == len(inputs) else {}
+
+    @cached_property
+    def rule_faults(self) -> np.ndarray:
+        """The outcomes under the names that the network has for them, and at the end one for no diagnosis."""
+        known = {name_key(name): name for name in (*FAULTS, *(self.network.faults if self.network else ()))}
+        names = [
+            next((known[key] for key in map(name_key, (each.name, *each.aliases)) if key in known), each.name)
+            for each in self.base.outcomes
+        ]
+        normal = [each.role == "normal" for each in self.base.outcomes]
+        return np.array(
+            [*(UNKNOWN if flag else name for name, flag in zip(names, normal, strict=True)), UNKNOWN], object
+        )
+
+
+class Naming(NamedTuple):
+    """Windows × channels of fault names. Empty where the channel is not suspect, or there is nobody to ask."""
+
+    network: np.ndarray
+    rules: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Of a whole recording, or of the latest part of a live run."""
+
+    channels: tuple[str, ...]
+    readings: np.ndarray
+    calibration: Calibration
+    verdicts: Verdicts
+    naming: Naming
+    trends: np.ndarray
+    alarms: tuple[Alarm, ...]
+    first_row: int = 0
+    """The row that `readings` start at. All rows count from the start of the run."""
+    judged_from: int = 0
+    """The row that the first of the verdicts starts at."""
+
+    @property
+    def starts(self) -> np.ndarray:
+        """The first row of each window that no earlier window has."""
+        return np.append(self.judged_from, self.verdicts.ends)[:-1]
+
+    @property
+    def drift_limit(self) -> float:
+        """The trend, in percent, past which a channel is drifting: well before a single window would show it."""
+        return 100 * 0.6 * self.calibration.eps
+
+    def drifting(self, windows: slice = slice(None)) -> np.ndarray:
+        """Windows × channels. The window must bear the trend out, which lags after a repair."""
+        trend, verdicts = self.trends[windows], self.verdicts.pick(windows)
+        borne_out = _offsets(verdicts) * np.sign(trend) > self.drift_limit / 2
+        return (verdicts.states == State.HEALTHY) & (np.abs(trend) > self.drift_limit) & borne_out
+
+
+def analyse(
+    readings: np.ndarray,
+    channels: tuple[str, ...],
+    method: Method,
+    rate: float | None = None,
+    progress: Progress | None = None,
+) -> Analysis:
+    """`readings` are rows × channels, with NaN for a missing one."""
+    calibration = calibrate(readings, channels, method.detection, rate)
+    verdicts = judge_all(readings, calibration, progress)
+    naming = name_suspects(verdicts, method)
+    log = AlarmLog()
+    log.add(verdicts, naming, 0, method.detection)
+    return Analysis(channels, readings, calibration, verdicts, naming, trends(verdicts), log.alarms)
+
+
+def name_suspects(verdicts: Verdicts, method: Method) -> Naming:
+    suspect = verdicts.suspect
+    described = suspect & (verdicts.states != State.STUCK) & ~np.isnan(verdicts.features).any(axis=2)
+    features = verdicts.features[described]
+    naming = Naming(*(np.full(suspect.shape, "", dtype=object) for _ in range(2)))
+    if method.network:
+        naming.network[suspect] = UNKNOWN
+        names = name_faults(method.network, features)
+        naming.network[described] = np.where(names == NORMAL, UNKNOWN, names)
+    if method.rule_inputs:
+        naming.rules[suspect] = UNKNOWN
+        if len(features):
+            diagnosis = method.base.diagnose(features[:, list(method.rule_inputs.values())].astype(float))
+            naming.rules[described] = method.rule_faults[diagnosis.diagnosis_index]
+    return naming
+
+
+def trends(verdicts: Verdicts) -> np.ndarray:
+    """Windows × channels: the running median of each channel's offset from the middle of its group, in percent."""
+    frame = pl.DataFrame(_offsets(verdicts), orient="row").fill_nan(None)
+    return frame.select(pl.all().rolling_median(TREND_WINDOWS, min_samples=TREND_WINDOWS // 5)).to_numpy()
+
+
+def _offsets(verdicts: Verdicts) -> np.ndarray:
+    offsets = verdicts.features[:, :, FEATURES.index("offset")]
+    return offsets - known_quantile(np.where(verdicts.states == State.HEALTHY, offsets, np.nan))[:, None]

@@ -1,0 +1,174 @@
+"""Fills in, from the readings, every setting that the user left open."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.monitor.clustering import dissimilarities
+from brbstudio.monitor.settings import MIN_WINDOW, Detection
+from brbstudio.monitor.windows import aligned, known_mean, known_quantile, lags_for, lead_in, movement, window_ends
+
+DEFAULT_WINDOW = 50
+DEFAULT_RATE = 10.0
+REAL_MOVEMENT = 5
+"""Steps of a sensor's resolution. Less may be the last digit flickering."""
+
+_EPS_FACTOR = 5
+_WIDEST_AGREEMENT = 0.15
+_LONGEST_DELAY = 40
+_MOST_WINDOWS = 400
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Every number that a verdict depends on."""
+
+    rate: float
+    window: int
+    delay: float
+    """Seconds."""
+    lags: tuple[float, ...]
+    dead_load: float
+    eps: float
+    min_points: int
+    resolution: float = 0.0
+    """The smallest step of a reading."""
+    restless: bool = False
+    """Whether the readings normally move within a window, so that all standing still means a frozen logger."""
+    eps_calibrated: bool = False
+
+    @property
+    def span(self) -> int:
+        """The rows that one window reads."""
+        return lead_in(self.lags) + self.window
+
+
+def calibrate(
+    readings: np.ndarray, channels: tuple[str, ...], settings: Detection, rate: float | None = None
+) -> Calibration:
+    """`rate` is that of the source, which counts where the settings give none."""
+    settings.check()
+    rows, count = readings.shape
+    rate = settings.rate or rate or DEFAULT_RATE
+    window = settings.window or min(DEFAULT_WINDOW, max(rows // 4, min(MIN_WINDOW, rows), 1))
+    places = places_of(channels, settings)
+    delay = _find_delay(readings, places, window) if settings.delay is None else settings.delay * rate
+    lags = lags_for(places, delay)
+    if not len(ends := window_ends(rows, window, lead_in(lags))):
+        needed = window + lead_in(lags)
+        raise InputError(tr("There are {count} rows, but one window needs {needed}.", count=rows, needed=needed))
+    ends = ends[:: -(-len(ends) // max(min(_MOST_WINDOWS, 2_000_000 // (window * count)), 1))]
+    blocks = aligned(readings, lags, ends, window)
+    resolution = _resolution(readings[(ends[:, None] - np.arange(1, window + 1)).ravel()])
+    moved = movement(blocks)
+    restless = _median(moved[moved > 0]) > 4 * REAL_MOVEMENT * resolution > 0
+    # Channels that are stuck at one value agree perfectly, and would make Eps far too small.
+    blocks[(moved == 0) & ((moved > REAL_MOVEMENT * resolution).sum(axis=1, keepdims=True) > 1)] = np.nan
+    dead_load, eps = _thresholds(blocks, settings, resolution)
+    min_points = settings.min_points or (3 if count >= 5 else 2)
+    return Calibration(
+        rate, window, delay / rate, lags, dead_load, eps, min_points, resolution, restless, settings.eps is None
+    )
+
+
+def places_of(channels: tuple[str, ...], settings: Detection) -> list[int]:
+    """Channels that are picked from a known group keep their places along the belt."""
+    if set(channels) <= set(settings.channels):
+        return [settings.channels.index(name) for name in channels]
+    return list(range(len(channels)))
+
+
+def _thresholds(blocks: np.ndarray, settings: Detection, resolution: float) -> tuple[float, float]:
+    """The dead load and Eps."""
+    levels = known_quantile(known_mean(np.abs(blocks), 2))
+    centre = known_quantile(blocks.transpose(0, 2, 1))[:, None]
+    jitter = known_quantile(known_mean(np.abs(np.diff(blocks - centre, axis=2)), 2))
+    noise = _median(jitter)
+    dead_load = settings.dead_load
+    if dead_load is None:
+        # Around zero only the noise is left, and must not count as a large share of the reading.
+        dead_load = 20 * noise
+        if settings.eps is None:
+            vast = 1e9 * (_median(levels) + noise) or 1.0
+            dead_load = max(dead_load, _fit_dead_load(levels, vast * _usual_gap(_neighbours(blocks, vast))))
+    if settings.eps is not None:
+        return dead_load, settings.eps
+    gross = _median(levels) + dead_load or 1.0
+    neighbours = _neighbours(blocks, dead_load)
+    eps = max(_EPS_FACTOR * _median(_usual_gap(neighbours)), 2 * resolution / gross)
+    # Sensors on two boards form two tight groups a hair apart. Eps must span that, or there is never a majority.
+    if (to_majority := _median(neighbours[:, :, blocks.shape[1] // 2].min(axis=1))) < 1.5 * eps:
+        eps = max(eps, 2 * to_majority)
+    # Channels that all disagree must not set a threshold under which they agree.
+    reach = max(_median(levels), float(np.ptp(centre[known])) / 2 if (known := ~np.isnan(centre)).any() else 0)
+    widest = max(_WIDEST_AGREEMENT * reach, _EPS_FACTOR * noise) / gross
+    return dead_load, float(np.clip(min(eps, widest), 1e-9, 0.3))
+
+
+def _neighbours(blocks: np.ndarray, dead_load: float) -> np.ndarray:
+    """Windows × channels × dissimilarities in ascending order, from the channel itself on."""
+    return np.sort(dissimilarities(blocks, dead_load), axis=2)
+
+
+def _usual_gap(neighbours: np.ndarray) -> np.ndarray:
+    """Per window, how far a channel usually lies from its near neighbours."""
+    present = np.isfinite(neighbours).sum(axis=2, keepdims=True)
+    # In a large group the second neighbour is close by chance, and in a small one it may be the faulty channel.
+    rank = np.where(present < 5, 1, np.maximum(present // 4, 2))
+    gaps = np.take_along_axis(neighbours, rank, axis=2)[..., 0]
+    gaps[np.isinf(gaps)] = np.nan
+    # The lower quartile holds when half of the channels are faulty, and the median no longer does.
+    return np.minimum(known_quantile(gaps), 4 * known_quantile(gaps, 0.25))
+
+
+def _fit_dead_load(levels: np.ndarray, gaps: np.ndarray) -> float:
+    """The `c` for which the gap between healthy channels is the same share of `level + c` at low and high levels."""
+    known = ~np.isnan(levels + gaps)
+    if not known.any():
+        return 0.0
+    levels, gaps = levels[known], gaps[known]
+    lowest, highest = levels.min(), np.quantile(levels, 0.98)
+    if highest <= 1.5 * lowest:
+        return 0.0
+    low, high = levels <= 0.8 * lowest + 0.2 * highest, levels >= 0.2 * lowest + 0.8 * highest
+    slope = (_median(gaps[high]) - _median(gaps[low])) / (_median(levels[high]) - _median(levels[low]))
+    fitted = _median(gaps[low]) / slope - _median(levels[low]) if slope > 0 else np.inf
+    return float(np.clip(fitted, 0, 5 * highest))
+
+
+def _find_delay(readings: np.ndarray, places: list[int], window: int) -> float:
+    """Rows of travel between neighbours, or 0 unless looking back makes them agree clearly better."""
+    longest = min(_LONGEST_DELAY, min(len(readings) // 3, len(readings) - window) // (max(places) - min(places) + 1))
+    if longest < 1 or len(readings) < DEFAULT_WINDOW:
+        return 0.0
+
+    def misfit(delay: float, channels: int) -> float:
+        lags = lags_for(places[:channels], delay)
+        ends = np.unique(np.linspace(len(readings) // 2, len(readings), 60).astype(int))
+        ends = np.concatenate([ends, (early := ends - len(readings) // 2)[early >= lead_in(lags) + 10]])
+        blocks = aligned(readings[:, :channels], lags, ends[ends >= lead_in(lags) + 10], 10)
+        apart = np.abs(blocks - known_quantile(blocks.transpose(0, 2, 1))[:, None])
+        return _median(known_mean(known_mean(apart, 2), 0))
+
+    # Over many channels a fraction of a row adds up, so the rough search looks at few.
+    rough = {delay: misfit(delay, 5) for delay in np.arange(-longest, longest + 0.25, 0.5)}
+    best = min(rough, key=rough.__getitem__)
+    if not rough[best] < 0.6 * rough[0]:
+        return 0.0
+    for reach, channels in ((0.5, 8), (0.05, 32)):
+        best = min(best + np.linspace(-reach, reach, 21), key=lambda delay: misfit(delay, channels))
+    return round(float(best), 3)
+
+
+def _resolution(readings: np.ndarray) -> float:
+    steps = np.diff(np.sort(readings.T, axis=1), axis=1)
+    smallest = np.min(steps, axis=1, where=steps > 0, initial=np.inf)
+    return _median(smallest[np.isfinite(smallest)])
+
+
+def _median(values: np.ndarray) -> float:
+    """Of what is known, and 0 if nothing is."""
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if known.size else 0.0

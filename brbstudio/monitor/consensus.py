@@ -1,0 +1,131 @@
+"""Judges windows: the cluster that holds most channels is healthy, and the rest is suspect."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from brbstudio.core.compiled import across_cores
+from brbstudio.core.progress import Progress
+from brbstudio.monitor.calibration import REAL_MOVEMENT, Calibration
+from brbstudio.monitor.clustering import NOISE, dbscan, dissimilarities, majority
+from brbstudio.monitor.features import window_features
+from brbstudio.monitor.windows import aligned, known_quantile, lead_in, movement, window_ends
+
+STATUSES = np.array(["healthy", "suspect", "undecidable"], dtype=object)
+
+_MOST_MISSING = 0.08
+_CELLS_PER_CHUNK = 200_000
+
+
+class State(IntEnum):
+    """Of one channel in one window. From `DISAGREES` on, it is suspect."""
+
+    HEALTHY = 0
+    UNJUDGED = 1
+    DISAGREES = 2
+    BLANK = 3
+    STUCK = 4
+
+
+class Verdicts(NamedTuple):
+    """One row per window. All but `ends` have a column per channel."""
+
+    ends: np.ndarray
+    """The row after the window's last, from 0."""
+    clusters: np.ndarray
+    states: np.ndarray
+    features: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence[Verdicts]) -> Verdicts:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def pick(self, windows: slice) -> Verdicts:
+        return Verdicts(*(array[windows] for array in self))
+
+    @property
+    def suspect(self) -> np.ndarray:
+        return self.states >= State.DISAGREES
+
+    @property
+    def undecidable(self) -> np.ndarray:
+        return ~(self.states == State.HEALTHY).any(axis=1)
+
+    @property
+    def status(self) -> np.ndarray:
+        """Per window, one of `STATUSES`."""
+        return STATUSES[np.where(self.undecidable, 2, self.suspect.any(axis=1))]
+
+
+def judge_all(readings: np.ndarray, calibration: Calibration, progress: Progress | None = None) -> Verdicts:
+    ends = window_ends(len(readings), calibration.window, lead_in(calibration.lags))
+    channels = readings.shape[1]
+    size = max(1, _CELLS_PER_CHUNK // (channels * max(calibration.window, channels)))
+    chunks = [ends[start : start + size] for start in range(0, len(ends), size)]
+    parts = []
+    for part in across_cores(lambda chunk: judge(readings, calibration, chunk), chunks):
+        parts.append(part)
+        if progress:
+            progress.report(len(parts) / len(chunks))
+    return Verdicts.joined(parts)
+
+
+def judge(readings: np.ndarray, calibration: Calibration, ends: np.ndarray) -> Verdicts:
+    blocks = aligned(readings, calibration.lags, ends, calibration.window)
+    matrices = dissimilarities(blocks, calibration.dead_load)
+    blank = _blank(blocks)
+    stuck = _stuck(blocks, matrices, blank, calibration)
+    # Blank and stuck channels get no vote, so they can neither outvote the others nor link two clusters.
+    absent = blank | stuck
+    matrices[absent] = matrices.transpose(0, 2, 1)[absent] = np.inf
+    voters = (~absent).sum(axis=1)
+    clusters = dbscan(matrices, calibration.eps, calibration.min_points)
+    if (few := (voters < 5) & absent.any(axis=1)).any():
+        clusters[few] = dbscan(matrices[few], calibration.eps, 2)
+    if calibration.eps_calibrated:
+        _join_near_clusters(clusters, matrices, voters, calibration)
+    healthy = majority(clusters, voters)
+    others = np.where(healthy.any(axis=1, keepdims=True), State.DISAGREES, State.UNJUDGED)
+    states = np.select([blank, stuck, healthy], [State.BLANK, State.STUCK, State.HEALTHY], others).astype(np.uint8)
+    features = window_features(blocks, healthy, blank, calibration.dead_load, calibration.rate)
+    features[np.isnan(blocks).mean(axis=2) > 0.5] = np.nan
+    return Verdicts(ends, clusters, states, features)
+
+
+def _join_near_clusters(
+    clusters: np.ndarray, matrices: np.ndarray, voters: np.ndarray, calibration: Calibration
+) -> None:
+    """A calibrated Eps is an estimate. Without a majority, clusters within twice it may unite against an outlier.
+
+    They never unite to call everybody healthy.
+    """
+    split = np.flatnonzero(~majority(clusters, voters).any(axis=1))
+    wider = dbscan(matrices[split], 2 * calibration.eps, calibration.min_points)
+    united = majority(wider, voters[split])
+    sound = (
+        united.any(axis=1) & (united.sum(axis=1) < voters[split]) & ~(united & (clusters[split] == NOISE)).any(axis=1)
+    )
+    clusters[split[sound]] = wider[sound]
+
+
+def _blank(blocks: np.ndarray) -> np.ndarray:
+    missing = np.isnan(blocks).mean(axis=2)
+    return (missing > 0.5) | (missing - known_quantile(missing)[:, None] >= _MOST_MISSING - 1e-9)
+
+
+def _stuck(blocks: np.ndarray, matrices: np.ndarray, blank: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """A channel that stands still is stuck only if others show that there was something to follow."""
+    moved = movement(blocks)
+    still = (moved == 0) & ~blank
+    if not still.any() or calibration.window < 2:
+        return np.zeros_like(still)
+    moving = (moved > REAL_MOVEMENT * calibration.resolution) & ~blank
+    near = (matrices <= calibration.eps) & moving[:, None]
+    most_move = 2 * moving.sum(axis=1) > (~blank).sum(axis=1)
+    pair_moves = (moving & (near.sum(axis=2) > 1)).any(axis=1)
+    frozen_logger = calibration.restless & (still | blank).all(axis=1)
+    return still & ((most_move | frozen_logger)[:, None] | (pair_moves[:, None] & ~near.any(axis=2)))

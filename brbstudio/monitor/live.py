@@ -1,0 +1,109 @@
+"""Keeps a source connected, and turns the time in which it was lost or silent into blank rows."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.monitor.calibration import DEFAULT_RATE
+from brbstudio.monitor.sources.base import Lost, Source
+
+Link = Literal["connecting", "live", "silent", "lost"]
+
+RETRY_SECONDS = 0.5
+PATIENCE_SECONDS = 2.0
+_LONGEST_GAP_ROWS = 3_000
+
+
+class Batch(NamedTuple):
+    link: Link
+    cause: str
+    times: np.ndarray
+    """Seconds since 1970, by the clock on the wall."""
+    readings: np.ndarray
+
+
+def link_label(link: Link) -> str:
+    return {"connecting": tr("Connecting"), "live": tr("Live"), "silent": tr("No data"), "lost": tr("Connection lost")}[
+        link
+    ]
+
+
+def batches(source: Source, stop: threading.Event) -> Iterator[Batch]:
+    """Until `stop` is set. Settings that a device refuses raise `InputError`, unless they have worked before."""
+    clock, connected, worked = _Clock(source), False, False
+    try:
+        while not stop.is_set():
+            try:
+                if not connected:
+                    source.connect()
+                    connected = worked = True
+                    yield clock.gap("silent", "") if clock.started else clock.nothing("live")
+                readings = source.read(stop)
+            except (Lost, InputError) as error:
+                if isinstance(error, InputError) and not worked:
+                    raise InputError(f"{source.name}: {error}") from None
+                source.close()
+                connected = False
+                yield clock.gap("lost" if worked else "connecting", str(error))
+                stop.wait(RETRY_SECONDS)
+                continue
+            if len(readings):
+                yield clock.stamp(readings)
+            else:
+                yield clock.gap("silent", "") if clock.overdue else clock.nothing("live")
+    finally:
+        source.close()
+
+
+class _Clock:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._period = 1 / source.rate if source.rate else None
+        self._last_reading = self._last_row = time.monotonic()
+        self._in_gap = self.started = False
+
+    @property
+    def overdue(self) -> bool:
+        """A publisher sets its own pace, so it is late only by the measure of its earlier messages."""
+        patience = max(PATIENCE_SECONDS, 5 * self._period) if self._period else 60
+        return self._in_gap or time.monotonic() - self._last_reading > (patience if self.started else 5)
+
+    def stamp(self, readings: np.ndarray) -> Batch:
+        now = time.monotonic()
+        each = (now - self._last_reading) / len(readings)
+        if not self._source.rate and self.started:
+            # Follow a slower pace at once, unless a gap explains it, and a faster one little by little.
+            known = self._period or each
+            self._period = min(max(each, 0.9 * known), 2 * known if self._in_gap else np.inf)
+        step = min((now - self._last_row) / len(readings), self._period or 1 / DEFAULT_RATE)
+        self._last_reading = self._last_row = now
+        self._in_gap, self.started = False, True
+        return Batch("live", "", _wall_clock() - step * np.arange(len(readings))[::-1], readings)
+
+    def gap(self, link: Link, cause: str) -> Batch:
+        """Blank rows for the time since the last row. There is at least one, so that every gap can be seen."""
+        if not self.started:
+            return self.nothing(link, cause)
+        step = 1 / self._source.rate if self._source.rate else max(self._period or 0, 1 / DEFAULT_RATE)
+        now = time.monotonic()
+        count = int((now - self._last_row) / step)
+        if not count and not self._in_gap:
+            count, self._last_row = 1, now - step
+        self._last_row += count * step
+        self._in_gap = True
+        ages = now - self._last_row + step * np.arange(min(count, _LONGEST_GAP_ROWS))[::-1]
+        return Batch(link, cause, _wall_clock() - ages, np.full((len(ages), len(self._source.channels)), np.nan))
+
+    def nothing(self, link: Link, cause: str = "") -> Batch:
+        return Batch(link, cause, np.empty(0), np.empty((0, len(self._source.channels))))
+
+
+def _wall_clock() -> float:
+    return time.time() + time.localtime().tm_gmtoff

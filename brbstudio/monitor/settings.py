@@ -1,0 +1,136 @@
+"""What a project keeps about a group of sensors. Nothing heavy is imported here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+
+MIN_CHANNELS = 3
+MAX_CHANNELS = 128
+MIN_WINDOW = 5
+MAX_WINDOW = 10_000
+MAX_RATE = 1_000.0
+MAX_DELAY = 600.0
+
+NORMAL = "normal"
+UNKNOWN = "unknown"
+FAULTS = (NORMAL, "sensor wear", "stuck frame", "loose frame", "poor connection", "stuck idler", "loose sensor")
+"""The paper's fault patterns. The code of each is its position, in binary."""
+
+
+def fault_label(name: str) -> str:
+    """A fault as the user reads it. A name of the user's own stays as it is."""
+    labels = (
+        tr("Normal|sensor"),
+        tr("Sensor wear"),
+        tr("Stuck frame"),
+        tr("Loose frame"),
+        tr("Poor connection"),
+        tr("Stuck idler"),
+        tr("Loose sensor"),
+        tr("Unknown fault"),
+    )
+    return dict(zip((*FAULTS, UNKNOWN), labels, strict=True)).get(name, name)
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Whatever is None is calibrated from the data."""
+
+    channels: tuple[str, ...] = ()
+    """In the order in which the material passes them."""
+    rate: float | None = None
+    """Rows a second."""
+    window: int | None = None
+    """Rows."""
+    delay: float | None = None
+    """Seconds of travel from one channel to the next."""
+    dead_load: float | None = None
+    """The `c` of the similarity, in the unit of the readings."""
+    eps: float | None = None
+    min_points: int | None = None
+    raise_after: int = 2
+    """Suspect windows in a row that raise an alarm."""
+    clear_after: int = 3
+
+    def check(self) -> None:
+        require_range(tr("Window (rows)"), self.window, MIN_WINDOW, MAX_WINDOW)
+        require_range(tr("Rate (Hz)"), self.rate, 1e-6, 1e6)
+        require_range(tr("Travel delay (s)"), self.delay, -MAX_DELAY, MAX_DELAY)
+        require_range(tr("Dead load"), self.dead_load, 0, 1e15)
+        require_range("Eps", self.eps, 1e-12, 1)
+        require_range("MinPts", self.min_points, 2, MAX_CHANNELS)
+
+
+@dataclass(frozen=True)
+class Network:
+    """One tanh layer with linear outputs, which names the fault whose code is nearest."""
+
+    faults: tuple[str, ...]
+    codes: tuple[tuple[int, ...], ...]
+    centre: tuple[float, ...]
+    scale: tuple[float, ...]
+    hidden: int
+    weights: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Modbus:
+    """A block of registers, over TCP or, with a `device`, over a serial line."""
+
+    host: str = ""
+    port: int = 502
+    device: str = ""
+    baud: int = 9600
+    parity: Literal["N", "E", "O"] = "N"
+    stop_bits: int = 1
+    unit: int = 1
+    table: Literal["holding", "input"] = "holding"
+    register: int = 0
+    count: int = 8
+    """Channels, when they have no names."""
+    type: Literal["int16", "uint16", "int32", "uint32", "float32", "float64"] = "float32"
+    word_order: Literal["big", "little"] = "big"
+    scale: float = 1.0
+    rate: float = 10.0
+    channels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Mqtt:
+    """A subscription. It has no field for the password, which therefore cannot be saved."""
+
+    host: str = ""
+    port: int = 1883
+    topic: str = ""
+    tls: bool = False
+    ca_file: str = ""
+    user: str = ""
+    channels: tuple[str, ...] = ()
+
+
+def require_range(name: str, value: float | None, low: float, high: float) -> None:
+    if value is not None and not low <= value <= high:
+        message = tr(
+            "{name} must lie between {low:g} and {high:g}, not {value:g}.", name=name, low=low, high=high, value=value
+        )
+        raise InputError(message)
+
+
+def require_group(channels: tuple[str, ...]) -> None:
+    if not MIN_CHANNELS <= len(channels) <= MAX_CHANNELS:
+        message = tr(
+            "A group needs {low} to {high} channels, not {count}.",
+            low=MIN_CHANNELS,
+            high=MAX_CHANNELS,
+            count=len(channels),
+        )
+        raise InputError(message)
+    if repeated := next((name for name in channels if channels.count(name) > 1), None):
+        raise InputError(tr("The channel “{name}” is named twice.", name=repeated))
+
+
+def split_channels(text: str) -> tuple[str, ...]:
+    """Names as they are typed, with commas of either width between them."""
+    return tuple(filter(None, map(str.strip, text.replace("，", ",").replace("、", ",").split(","))))

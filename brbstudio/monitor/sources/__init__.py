@@ -1,0 +1,1 @@
+"""Where live readings come from. Sources only read, and connect only when they are told to."""

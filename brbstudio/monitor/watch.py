@@ -1,0 +1,104 @@
+"""Judges readings as they come, in memory that does not grow."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.monitor.alarms import AlarmLog
+from brbstudio.monitor.analysis import TREND_WINDOWS, Analysis, Method, Naming, name_suspects, trends
+from brbstudio.monitor.calibration import DEFAULT_WINDOW, Calibration, calibrate
+from brbstudio.monitor.consensus import Verdicts, judge
+
+KEPT_ROWS = 6_000
+KEPT_WINDOWS = 2_000
+_CALIBRATE_EVERY = 8
+
+
+class Recent(NamedTuple):
+    """The latest rows. The arrays never change, so another thread may draw them."""
+
+    first_row: int
+    readings: np.ndarray
+    times: np.ndarray
+
+
+class Watch:
+    """One thread calls `add`. Any thread may read `recent` and `analysis`, and set `method` for the coming windows."""
+
+    def __init__(self, channels: tuple[str, ...], method: Method, rate: float | None = None) -> None:
+        self.channels, self.method, self.rate = channels, method, rate
+        self.recent = Recent(0, np.empty((0, len(channels))), np.empty(0))
+        self.analysis: Analysis | None = None
+        self._store = np.empty((0, len(channels) + 1))
+        self._filled = 0
+        self._judged = 0
+        self._since_change = 0
+        self._calibrated: tuple[Method, Calibration] | None = None
+        self._log = AlarmLog()
+
+    def add(self, times: np.ndarray, readings: np.ndarray) -> list[Analysis]:
+        """The analysis after each window that these rows complete."""
+        self._keep(np.column_stack([times, readings]))
+        results = []
+        first, rows = self.recent.first_row, self.recent.first_row + self._filled
+        method = self.method
+        while rows >= self._judged + (method.detection.window or DEFAULT_WINDOW):
+            if (calibration := self._calibration(method)) is None:
+                break
+            if (end := max(self._judged + calibration.window, first + calibration.span)) > rows:
+                break
+            results.append(self._judge(method, calibration, end))
+        return results
+
+    def _keep(self, rows: np.ndarray) -> None:
+        first = self.recent.first_row
+        if self._filled + len(rows) > len(self._store):
+            # A new array, so that the old one stays whole for whoever is drawing it.
+            needed = 2 * self._calibrated[1].span if self._calibrated else self._filled
+            kept = min(self._filled, max(KEPT_ROWS, needed, 2 * (self.method.detection.window or 0)))
+            store = np.empty((kept + len(rows) + KEPT_ROWS // 2, self._store.shape[1]))
+            store[:kept] = self._store[self._filled - kept : self._filled]
+            first, self._store, self._filled = first + self._filled - kept, store, kept
+        self._store[self._filled : self._filled + len(rows)] = rows
+        self._filled += len(rows)
+        self.recent = Recent(first, self._store[: self._filled, 1:], self._store[: self._filled, 0])
+
+    def _calibration(self, method: Method) -> Calibration | None:
+        """Open settings follow the kept rows: at every window at first, and then now and again."""
+        if self._calibrated and self._calibrated[0] is not method:
+            self._calibrated, self._since_change = None, 0
+        if not self._calibrated or self._since_change < _CALIBRATE_EVERY or self._since_change % _CALIBRATE_EVERY == 0:
+            readings = self.recent.readings
+            present = readings[~np.isnan(readings).all(axis=1)]
+            settings = replace(method.detection, window=method.detection.window or DEFAULT_WINDOW)
+            for rows in (present,) if self._calibrated else (present, readings):
+                with suppress(InputError):  # too few rows as yet
+                    self._calibrated = (method, calibrate(rows, self.channels, settings, self.rate))
+                    break
+        return self._calibrated[1] if self._calibrated else None
+
+    def _judge(self, method: Method, calibration: Calibration, end: int) -> Analysis:
+        first, readings, _ = self.recent
+        verdicts = judge(readings, calibration, np.array([end - first]))._replace(ends=np.array([end]))
+        naming = name_suspects(verdicts, method)
+        self._log.add(verdicts, naming, self._judged, method.detection)
+        self._judged = end
+        # After a gap, or a change that leaves no majority, the coming windows are calibrated afresh.
+        self._since_change = 0 if verdicts.undecidable[0] else self._since_change + 1
+        judged_from, trend = 0, np.full((1, len(self.channels)), np.nan)
+        if before := self.analysis:
+            kept = slice(-KEPT_WINDOWS + 1, None)
+            judged_from = int(before.starts[kept][0])
+            verdicts = Verdicts.joined([before.verdicts.pick(kept), verdicts])
+            naming = Naming(*(np.concatenate([old[kept], new]) for old, new in zip(before.naming, naming, strict=True)))
+            trend = np.concatenate([before.trends[kept], trends(verdicts.pick(slice(-TREND_WINDOWS, None)))[-1:]])
+        alarms = self._log.alarms
+        self.analysis = Analysis(
+            self.channels, readings, calibration, verdicts, naming, trend, alarms, first, judged_from
+        )
+        return self.analysis

@@ -1,0 +1,60 @@
+"""Cuts readings (rows × channels, NaN where missing) into windows in which every channel sees the same material."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def lags_for(places: Sequence[int], delay: float) -> tuple[float, ...]:
+    """Rows to look back in each channel, when the material takes `delay` rows from one place to the next."""
+    arrivals = [place * delay for place in places]
+    return tuple(max(arrivals) - arrival for arrival in arrivals)
+
+
+def lead_in(lags: Sequence[float]) -> int:
+    """Rows that pass before the first material has met every channel."""
+    return math.ceil(max(lags))
+
+
+def window_ends(rows: int, window: int, lead: int) -> np.ndarray:
+    """The row after each window. The last one reaches back over its neighbour, so that no row goes unjudged."""
+    if rows < lead + window:
+        return np.empty(0, dtype=np.int64)
+    return np.append(np.arange(lead + window, rows, window), rows)
+
+
+def aligned(readings: np.ndarray, lags: Sequence[float], ends: np.ndarray, window: int) -> np.ndarray:
+    """Windows × channels × samples. A sample that falls into a gap of the whole group is dropped from every channel."""
+    rows = ends[:, None] + np.arange(-window, 0)
+    blocks = np.empty((len(ends), len(lags), window))
+    in_gap = np.zeros(rows.shape, dtype=bool)
+    for channel, lag in enumerate(lags):
+        nearest = round(lag)
+        column, block = readings[:, channel], blocks[:, channel]
+        block[:] = column[rows - nearest]
+        if (missing := np.isnan(block)).any():
+            in_gap[missing] |= np.isnan(readings[rows[missing] - nearest]).all(axis=1)
+        if lag != nearest:
+            step = column[rows - nearest - (1 if lag > nearest else -1)] - block
+            block += abs(lag - nearest) * np.where(np.isnan(step), 0, step)
+    blocks.transpose(0, 2, 1)[in_gap] = np.nan
+    return blocks
+
+
+def movement(blocks: np.ndarray) -> np.ndarray:
+    """Windows × channels: the highest reading less the lowest, or NaN without readings."""
+    return np.fmax.reduce(blocks, axis=2) - np.fmin.reduce(blocks, axis=2)
+
+
+def known_mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """The mean of what is not NaN, and NaN, without a warning, where all is."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, values, 0).sum(axis) / known.sum(axis)
+
+
+def known_quantile(values: np.ndarray, share: float = 0.5) -> np.ndarray:
+    """Along the last axis, leaving out NaN and taking the lower of two. Many times as fast as `nanquantile`."""
+    place = (share * np.maximum((~np.isnan(values)).sum(axis=-1, keepdims=True) - 1, 0)).astype(int)
+    return np.take_along_axis(np.sort(values, axis=-1), place, axis=-1)[..., 0]

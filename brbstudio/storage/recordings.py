@@ -1,0 +1,148 @@
+"""Recordings: read from any table, and written row by row while a source is live."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from brbstudio.core.errors import InputError, naming
+from brbstudio.core.language import listed, tr
+from brbstudio.monitor.grouping import choose_group, is_time
+from brbstudio.monitor.settings import MAX_CHANNELS, MIN_CHANNELS, require_group
+from brbstudio.monitor.sources.base import usable
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.monitoring import Recording
+from brbstudio.project.table import Table
+from brbstudio.rules.cells import to_numbers
+from brbstudio.rules.columns import Input, match_columns, split_unit
+from brbstudio.rules.dates import read_dates
+from brbstudio.rules.parts import new_id
+from brbstudio.storage.tables import write_csv
+
+_SECONDS_PER_UNIT = {"ms": 1e-3, "毫秒": 1e-3, "min": 60, "分": 60, "分钟": 60, "h": 3600, "小时": 3600}
+_SYNC_SECONDS = 0.5
+
+
+def recording_from(data: Dataset, channels: tuple[str, ...] = ()) -> tuple[Recording, list[str]]:
+    """With its notices. Without `channels`, the group is chosen from the names and the readings."""
+    notices = []
+    with naming(data.name):
+        if not len(data):
+            raise InputError(tr("There are no rows under the header."))
+        group = tuple(match_columns([Input(name) for name in channels], data.columns).complete().values())
+        numbers = {name: data.read(name) for name in data.columns if name in group or _holds_numbers(data.text(name))}
+        readings = {name: usable(values) for name, values in numbers.items()}
+        if channels:
+            require_group(channels)
+        else:
+            group = choose_group(readings)
+            if not MIN_CHANNELS <= len(group) <= MAX_CHANNELS:
+                message = tr(
+                    "No group of {low} to {high} channels was found among {columns}. Name the channels to compare.",
+                    low=MIN_CHANNELS,
+                    high=MAX_CHANNELS,
+                    columns=listed(data.columns, 12),
+                )
+                raise InputError(message)
+            notices.append(tr("Comparing {channels}.", channels=listed(group, 16)))
+            if others := [name for name in data.columns if name not in group]:
+                notices.append(tr("Left out: {columns}.", columns=listed(others, 16)))
+        require_group(group)
+    for name in group:
+        if len(bad := np.flatnonzero(np.isnan(readings[name]) & ~np.isnan(numbers[name]))):
+            notice = tr(
+                "Column “{column}”: {count:,} unreadable cells count as missing, such as “{text}” in row {row}.",
+                column=name,
+                count=len(bad),
+                text=data.text(name)[int(bad[0])][:40],
+                row=bad[0] + 1,
+            )
+            notices.append(notice)
+    times, dated = _times(data, group)
+    return Recording(new_id(), data.name, Table(pl.DataFrame(readings)), group, times, dated), notices
+
+
+def as_datetimes(seconds: np.ndarray) -> pl.Series:
+    return pl.Series(np.round(1000 * seconds)).fill_nan(None).cast(pl.Int64).cast(pl.Datetime("ms"))
+
+
+def _holds_numbers(text: pl.Series) -> bool:
+    """A column that is blank throughout may be a dead sensor, and so may one that turns into error messages."""
+    values = to_numbers(text.gather_every(max(len(text) // 200, 1)))
+    return bool(np.isfinite(values).any() or np.isnan(values).all() or text.name[-1:].isdigit())
+
+
+def _times(data: Dataset, group: tuple[str, ...]) -> tuple[Table | None, bool]:
+    """The first column that can serve as a clock. Without one, rows are counted."""
+    for name in (name for name in data.columns if is_time(name) and name not in group):
+        text = data.text(name)
+        dated = not (np.abs(to_numbers(text.drop_nulls().head(20))) < 1e9).all()
+        if dated:
+            seconds = read_dates(text).values.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+        else:
+            unit = split_unit(name)[1] or name.rpartition("_")[2]
+            seconds = usable(data.read(name)) * _SECONDS_PER_UNIT.get(unit.casefold(), 1)
+        if np.isnan(seconds).mean() < 0.1 and np.nanmax(seconds) > np.nanmin(seconds):
+            return Table(
+                pl.DataFrame({"seconds": seconds})
+                .fill_nan(None)
+                .interpolate()
+                .fill_null(strategy="backward")
+                .fill_null(strategy="forward")
+            ), dated
+    return None, False
+
+
+class Recorder:
+    """A CSV file that grows. Rows go to the system at once, and to the disk within half a second."""
+
+    def __init__(self, path: Path, overwrite: bool = False) -> None:
+        self.path = path
+        with naming(path):
+            if path.exists() and not overwrite:
+                raise InputError(tr("This file exists already. Choose another name for the recording."))
+            self._file = path.open("wb" if overwrite else "xb")
+        self._has_header = False
+        self._failure: OSError | None = None
+        self._closing = threading.Event()
+        # In a thread of its own, so that neither a slow disk holds up the source, nor a stalled source the disk.
+        self._syncing = threading.Thread(target=self._sync, name="recording", daemon=True)
+        self._syncing.start()
+
+    def write(self, channels: tuple[str, ...], times: np.ndarray, readings: np.ndarray) -> None:
+        frame = pl.DataFrame(readings, schema=list(channels), orient="row")
+        clock = (
+            as_datetimes(times).dt.to_string("%Y-%m-%d %H:%M:%S%.3f").alias("_time" if "time" in channels else "time")
+        )
+        buffer = io.BytesIO()
+        write_csv(frame.head(0).insert_column(0, clock.head(0)), buffer)
+        header = buffer.getvalue()
+        write_csv(frame.insert_column(0, clock), buffer)
+        rows = buffer.getvalue()[2 * len(header) :]
+        with naming(self.path):
+            if self._failure:
+                raise self._failure
+            self._file.write(rows if self._has_header else codecs.BOM_UTF8 + header + rows)
+            self._file.flush()
+        self._has_header = True
+
+    def close(self) -> None:
+        self._closing.set()
+        self._syncing.join()
+        with naming(self.path):
+            self._file.close()
+
+    def _sync(self) -> None:
+        closing = False
+        while not closing:
+            closing = self._closing.wait(_SYNC_SECONDS)
+            try:
+                os.fsync(self._file.fileno())
+            except OSError as error:
+                self._failure = error
