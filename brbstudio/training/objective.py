@@ -48,13 +48,20 @@ class Objective:
 
     @classmethod
     def of(
-        cls, base: RuleBase, readings: np.ndarray, targets: Targets, settings: Settings, firings: float = 1.0
+        cls,
+        base: RuleBase,
+        readings: np.ndarray,
+        targets: Targets,
+        settings: Settings,
+        weights: np.ndarray | None = None,
+        firings: float = 1.0,
     ) -> Objective:
         """Every row must have a target."""
-        classes, numbers, weights = targets.classes, targets.values, np.ones(len(targets))
+        classes, numbers = targets.classes, targets.values
+        weights = np.ones(len(targets)) if weights is None else weights
         utilities, unit = np.empty(0), 1.0
         if not targets.numeric:
-            weights = np.bincount(classes)[classes] ** -float(settings.balance)
+            weights = weights * np.bincount(classes, weights)[classes] ** -float(settings.balance)
         if targets.numeric or settings.class_codes:
             utilities = np.array(base.utilities or range(len(base.outcomes)), dtype=float)
             middle = (utilities.min() + utilities.max()) / 2

@@ -93,7 +93,8 @@ class Parameters:
     def __init__(self, base: RuleBase, settings: Settings, fired: np.ndarray | None = None) -> None:
         """`fired` marks the rules that some sample fires. The others stay as they are."""
         self.base, self._program = base, base.program
-        free = _free(base, settings, np.ones(len(base.rules), dtype=bool) if fired is None else fired)
+        self.fired = np.ones(len(base.rules), dtype=bool) if fired is None else fired
+        free = _free(base, settings, self.fired)
         self._beliefs = _Beliefs(self._program.conclusions.beliefs, free["beliefs"], settings.belief_reach)
         self._blocks = _weight_blocks(self._program, free, settings) | _curve_blocks(self._program, free, settings)
         parts: dict[Group, _Beliefs | _Block] = {"beliefs": self._beliefs}

@@ -36,8 +36,8 @@ class Settings:
     """A class weighs `(1 / its size) ** balance` per sample: 0 counts samples alike, and 1 classes."""
     class_codes: bool = False
     """As the motor paper does: the squared error of the classes' codes in place of cross-entropy."""
-    anchor: float = 0.1
-    """The pull towards the starting values, in samples' worth of loss per squared step."""
+    caution: float = 1.0
+    """Scales the default optimiser's preference for small and smooth changes: see `prior.py`."""
     validation_share: float = 0.2
     """The rows that decide when to stop. With 0, training runs to the end on all rows."""
     iterations: int | None = None

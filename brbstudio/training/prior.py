@@ -1,0 +1,79 @@
+"""What the default optimiser prefers where the data say little: small changes, and neighbouring rules that agree.
+
+The penalty is counted in samples' worth of loss, so it fades as the rows grow in number.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.packing import Program
+from brbstudio.training.objective import Objective
+from brbstudio.training.parameters import Parameters
+from brbstudio.training.settings import Group
+
+_STIFFNESS: dict[Group, float] = {
+    "beliefs": 0.3,
+    "rule_weights": 30.0,
+    "attribute_weights": 5.0,
+    "exponents": 0.5,
+    "widths": 2.0,
+    "values": 5.0,
+}
+"""The cost of a whole step in each group."""
+_SMOOTHNESS = 4.0
+"""The cost of two neighbouring rules whose utilities lie one standard deviation of the target apart."""
+_CLASS_SCALE = 0.1
+"""What these costs come to in cross-entropy."""
+
+
+class Prior:
+    def __init__(self, parameters: Parameters, objective: Objective, caution: float) -> None:
+        self._start, self._stiffness = parameters.start, np.empty(len(parameters.start))
+        for group, span in parameters.spans.items():
+            self._stiffness[span] = caution * _STIFFNESS[group]
+        utilities = objective.lesson.utilities
+        self.relative = bool(len(utilities))
+        """Whether the penalty is a share of the loss. Noisier numbers then get more of it, and exact ones none."""
+        if not self.relative:
+            self._stiffness *= _CLASS_SCALE
+        self._utilities = utilities * np.sqrt(caution * _SMOOTHNESS / objective.unit)
+        smoothed = self.relative and caution and "beliefs" in parameters.spans
+        self._pairs = neighbours(parameters.base, parameters.fired) if smoothed else np.empty((2, 0), dtype=int)
+
+    def penalty(self, x: np.ndarray, program: Program) -> tuple[float, np.ndarray, np.ndarray | float]:
+        """Its value, and the two parts of its gradient: by the vector, and by the beliefs."""
+        step = x - self._start
+        pull = self._stiffness * step
+        if not self._pairs.size:
+            return pull @ step, 2 * pull, 0.0
+        estimates, (lower, upper) = program.conclusions.beliefs @ self._utilities, self._pairs
+        rises = estimates[upper] - estimates[lower]
+        by_estimate = np.bincount(upper, rises, len(estimates)) - np.bincount(lower, rises, len(estimates))
+        return pull @ step + rises @ rises, 2 * pull, np.outer(2 * by_estimate, self._utilities)
+
+
+def neighbours(base: RuleBase, fired: np.ndarray) -> np.ndarray:
+    """2 × pairs of rules that differ only by one step along one attribute.
+
+    A rule that is switched off, or that neither an expert nor the data have filled in, has no neighbours.
+    """
+    following = {
+        (attribute.id, (grade.id,)): (attribute.id, (above.id,))
+        for attribute in base.attributes
+        if not attribute.categorical
+        for grade, above in zip(attribute.grades, attribute.grades[1:], strict=False)
+    }
+    places = {
+        tuple(sorted(rule.conditions.items())): index
+        for index, rule in enumerate(base.rules)
+        if rule.weight and (rule.beliefs or fired[index])
+    }
+    pairs = [
+        (index, other)
+        for conditions, index in places.items()
+        for at, condition in enumerate(conditions)
+        if (other := places.get((*conditions[:at], following.get(condition), *conditions[at + 1 :]))) is not None  # type: ignore[arg-type]
+    ]
+    return np.array(pairs, dtype=int).reshape(-1, 2).T

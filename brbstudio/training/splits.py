@@ -1,0 +1,67 @@
+"""Which rows are trained on, and which are kept back."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.training.targets import Targets
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+    @classmethod
+    def keeping_back(cls, mask: np.ndarray) -> Split:
+        return cls(np.flatnonzero(~mask), np.flatnonzero(mask))
+
+
+def _dealt(targets: Targets, seed: int) -> np.ndarray:
+    """The rows in order of their target, and at random within one. Every n-th of them is a stratified sample."""
+    random = np.random.default_rng(seed)
+    rank = np.empty(len(targets), dtype=int)
+    shuffled = random.permutation(len(targets))
+    rank[shuffled[np.argsort(targets.values[shuffled], kind="stable")]] = np.arange(len(targets))
+    strata = rank * 10 // len(targets) if targets.numeric else targets.values
+    shuffled = random.permutation(len(targets))
+    return shuffled[np.argsort(strata[shuffled], kind="stable")]
+
+
+def hold_out(targets: Targets, share: float, seed: int) -> Split:
+    """A stratified share of the rows is kept back. A class with a single row is trained on."""
+    order, kept = _dealt(targets, seed), np.zeros(len(targets), dtype=bool)
+    kept[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
+    if not targets.numeric:
+        kept[np.unique(targets.values, return_index=True)[1][_emptied(targets, kept)]] = False
+    return Split.keeping_back(kept)
+
+
+def _emptied(targets: Targets, kept: np.ndarray) -> np.ndarray:
+    return ~np.isin(np.unique(targets.values), targets.values[~kept])
+
+
+def stratified_folds(targets: Targets, folds: int, seed: int) -> list[Split]:
+    if len(targets) < folds:
+        raise InputError(tr("Too few rows for {folds} folds: {count}.", folds=folds, count=len(targets)))
+    fold = np.empty(len(targets), dtype=int)
+    fold[_dealt(targets, seed)] = np.arange(len(targets)) % folds
+    return [Split.keeping_back(fold == each) for each in range(folds)]
+
+
+def grouped_folds(groups: np.ndarray, folds: int) -> list[Split]:
+    """No group, such as a machine or a run, lies on both sides."""
+    from sklearn.model_selection import GroupKFold
+
+    if (count := len(np.unique(groups))) < 2:
+        raise InputError(tr("A grouped split needs at least two groups, and there is only one."))
+    return [Split(*each) for each in GroupKFold(min(folds, count)).split(groups, groups=groups)]
+
+
+def in_time(order: np.ndarray, share: float) -> Split:
+    """The last rows of `order` are kept back."""
+    cut = len(order) - max(1, round(share * len(order)))
+    return Split(order[:cut], order[cut:])

@@ -1,0 +1,193 @@
+"""One training run: it stops on validation rows, and keeps the best rule base that it has met."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import activity
+from brbstudio.training.objective import Objective, Score
+from brbstudio.training.optimisers import METHODS, MOST_WORK, Enough, Search, lbfgs
+from brbstudio.training.parameters import Parameters
+from brbstudio.training.prior import Prior
+from brbstudio.training.settings import Group, Settings
+from brbstudio.training.splits import hold_out
+from brbstudio.training.targets import Targets, check_trainable
+
+_FINISHING_ITERATIONS = 25
+_LEAST_WATCHED_ROWS = 1000
+
+
+class Point(NamedTuple):
+    """The scores after an iteration. Without validation rows, both are those of the training rows."""
+
+    training: Score
+    validation: Score
+
+
+class Snapshot(NamedTuple):
+    """The detail of each progress report."""
+
+    history: tuple[Point, ...]
+    parameters: Parameters
+    x: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    base: RuleBase
+    """The very same object as the start, if nothing did better."""
+    history: tuple[Point, ...]
+    best: int
+    """The iteration that was kept."""
+    unfired: int
+    """How many rules no training row fires."""
+    validation_rows: int
+
+
+def tune(
+    base: RuleBase,
+    readings: np.ndarray,
+    targets: Targets,
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+    weights: np.ndarray | None = None,
+) -> Tuned:
+    """Tune a copy on encoded readings. Rows without a target, or of weight 0, are left out."""
+    tuner = Tuner(base, readings, targets, settings or Settings(), progress or Progress(), weights)
+    tuner.run()
+    return tuner.result()
+
+
+class Tuner:
+    """If `run` is cancelled, `result` still gives the best so far."""
+
+    def __init__(
+        self,
+        base: RuleBase,
+        readings: np.ndarray,
+        targets: Targets,
+        settings: Settings,
+        progress: Progress,
+        weights: np.ndarray | None = None,
+    ) -> None:
+        check_settings(settings)
+        if len(readings) != len(targets):
+            message = tr(
+                "There are {rows} rows of readings, but {count} targets.", rows=len(readings), count=len(targets)
+            )
+            raise InputError(message)
+        if not (usable := targets.known if weights is None else targets.known & (weights > 0)).all():
+            readings, targets, weights = readings[usable], targets[usable], None if weights is None else weights[usable]
+        check_trainable(base, targets)
+        self._settings, self._progress, self._method = settings, progress, METHODS[settings.optimiser]
+        self._iterations = settings.iterations or self._method.iterations
+        fitted, kept_back = hold_out(targets, settings.validation_share, settings.seed)
+        fired, firings = _firing(base, readings, progress)
+        if not fired.any():
+            raise InputError(tr("No rule applies to any of these rows, so there is nothing to tune."))
+        self._parameters = Parameters(base, settings, fired)
+        if not self._parameters.spans:
+            raise InputError(tr("Everything that these rows could tune is locked."))
+        self._all = Objective.of(base, readings, targets, settings, weights, firings)
+        self._training = self._all.on(fitted) if len(kept_back) else self._all
+        self._validation = self._all.on(kept_back) if len(kept_back) else None
+        self._watched = self._sample(self._training), self._validation and self._sample(self._validation)
+        self._x = self._parameters.start
+        self._history, self._best = [self._measure(self._x)], 0
+        self._closest = 0
+
+    def run(self) -> None:
+        settings, parameters = self._settings, self._parameters
+        self._report(parameters.start)
+        prior = Prior(parameters, self._all, settings.caution) if settings.optimiser == "lbfgs" else None
+        search = Search(parameters, self._training, self._x, self._iterations, settings.seed, self._visit, prior)
+        with suppress(Enough):
+            self._method.run(search)
+        if prior and self._validation and self._best and self._training.work <= MOST_WORK:
+            self._finish(search)
+
+    def result(self) -> Tuned:
+        x, best, validation = self._x, self._best, self._validation
+        if best and validation and validation is not self._watched[1] and not self._holds_on(validation, x):
+            x, best = self._parameters.start, 0
+        unfired = int((~self._parameters.fired).sum())
+        return Tuned(self._parameters.rule_base(x), tuple(self._history), best, unfired, len(validation or ()))
+
+    def _sample(self, objective: Objective) -> Objective:
+        """Enough rows to watch the progress by."""
+        size = max(_LEAST_WATCHED_ROWS, int(MOST_WORK / objective.firings))
+        if len(objective) <= size:
+            return objective
+        return objective.on(np.random.default_rng(self._settings.seed).choice(len(objective), size, replace=False))
+
+    def _measure(self, x: np.ndarray) -> Point:
+        program, (training, validation) = self._parameters.program(x), self._watched
+        score = training.score(program)
+        return Point(score, validation.score(program) if validation else score)
+
+    def _visit(self, x: np.ndarray) -> None:
+        x = self._parameters.project(x)
+        history, now = self._history, len(self._history)
+        history.append(point := self._measure(x))
+        if point.validation.steering < history[self._closest].validation.steering:
+            self._closest = now
+        allowed = self._validation is None or _no_worse(point.validation, history[0].validation)
+        if allowed and point.validation.steering < history[self._best].validation.steering:
+            self._x, self._best = x, now
+        self._report(x)
+        # Batches are noisy until their step has fallen, so they run to the end.
+        steady = self._settings.optimiser != "lbfgs" or self._training.work <= MOST_WORK
+        if self._validation and steady and now - self._closest >= self._method.patience:
+            raise Enough
+
+    def _report(self, x: np.ndarray) -> None:
+        snapshot = Snapshot(tuple(self._history), self._parameters, x)
+        self._progress.report(min((len(self._history) - 1) / self._iterations, 1.0), tr("Training"), snapshot)
+
+    def _finish(self, search: Search) -> None:
+        """The validation rows have done their job, and a few last iterations learn from them too."""
+        iterations = min(_FINISHING_ITERATIONS, self._best)
+        last = replace(search, objective=self._all, start=self._x, iterations=iterations)
+        x = lbfgs(replace(last, visit=lambda _: self._progress.report(1.0)))
+        if self._validation and self._holds_on(self._validation, x):
+            self._x = x
+
+    def _holds_on(self, rows: Objective, x: np.ndarray) -> bool:
+        return _no_worse(rows.score(self._parameters.program(x)), rows.score(self._parameters.base.program))
+
+
+def _no_worse(score: Score, start: Score) -> bool:
+    return score.loss <= start.loss and score.accuracy >= start.accuracy - 1e-12
+
+
+def _firing(base: RuleBase, readings: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]:
+    """Which rules some row fires, and how many a row fires on average."""
+    counts, rows = np.zeros(len(base.rules)), 0
+    while rows < len(readings) and not counts.all():
+        block = readings[rows : rows + max(2000, rows)]
+        counts += activity(base, block, np.zeros(len(block)), 1, progress.part(0, 0)).counts[0]
+        rows += len(block)
+    return counts > 0, max(1.0, counts.sum() / max(rows, 1))
+
+
+def check_settings(settings: Settings) -> None:
+    shares = "belief_reach", "weight_reach", "curve_reach", "balance"
+    wrong = [name for name in shares if not 0 <= getattr(settings, name) <= 1]
+    tests = {
+        "optimiser": settings.optimiser in METHODS,
+        "groups": set(settings.groups) <= set(get_args(Group)),
+        "validation_share": 0 <= settings.validation_share <= 0.9,
+        "caution": 0 <= settings.caution < np.inf,
+        "iterations": settings.iterations is None or settings.iterations > 0,
+        "seed": 0 <= settings.seed < 2**32,
+    }
+    for name in wrong + [name for name, passed in tests.items() if not passed]:
+        raise InputError(tr("The setting {name} cannot be {value}.", name=name, value=getattr(settings, name)))
