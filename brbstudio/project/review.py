@@ -1,0 +1,160 @@
+"""How a proposal stands to the rule base, and to what was decided before."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from brbstudio.project.project import Project
+from brbstudio.project.reports import Decision, Unmentioned
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.parts import Attribute, Rule
+from brbstudio.text.cleaning import clean_term
+from brbstudio.text.thesaurus import owners
+
+if TYPE_CHECKING:
+    from brbstudio.text.proposals import Proposal
+
+Relation = Literal["gap", "agrees", "conflicts", "unclear"]
+"""`unclear`: a state matches no grade, and the reviewer must choose."""
+Conditions = dict[str, tuple[str, ...]]
+Key = frozenset[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A proposal as it would enter the rule base, which the reviewer may edit."""
+
+    conditions: Conditions
+    """Attribute name to grade names. For an attribute that is still to be created, to `L`, `N` or `H`."""
+    beliefs: dict[str, float]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    relation: Relation
+    conditions: Conditions = field(default_factory=dict)
+    """By id, as a rule has them."""
+    inside: tuple[Rule, ...] = ()
+    """The rules that apply only where the draft does."""
+    around: tuple[Rule, ...] = ()
+    """The filled rules that apply wherever the draft does, and elsewhere too."""
+    conflicting: tuple[Rule, ...] = ()
+    new_attributes: tuple[str, ...] = ()
+    new_faults: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    proposal: Proposal
+    draft: Draft
+    comparison: Comparison
+    decision: Decision | None
+    reopened: bool
+    """Whether it was decided, and the reports have since named another fault for it."""
+
+
+def is_grid(base: RuleBase) -> bool:
+    """Whether the rules spell out the combinations of grades. A grid with rows still missing counts."""
+    combinations = math.prod(len(each.grades) for each in base.attributes)
+    spelt_out = all(len(rule.conditions) == len(base.attributes) for rule in base.rules)
+    return (
+        len(base.attributes) > 1
+        and spelt_out
+        and 2 * sum(volume(base, rule.conditions) for rule in base.rules) >= combinations
+    )
+
+
+def unmentioned_of(project: Project) -> Unmentioned:
+    return project.reports.unmentioned or ("normal" if is_grid(project.base) else "any")
+
+
+def volume(base: RuleBase, conditions: Conditions) -> int:
+    """How many combinations of grades satisfy the conditions."""
+    return math.prod(len(conditions.get(each.id) or each.grades) for each in base.attributes)
+
+
+def grades_for(attribute: Attribute, state: str) -> tuple[str, ...]:
+    """`H` is every grade above the normal one, and `L` every grade below. Empty if there is no such grade."""
+    names, normal = tuple(grade.name for grade in attribute.grades), attribute.normal_index
+    if state not in ("H", "N", "L"):
+        return tuple(name for name in names if name == state)
+    if normal is None:
+        return ()
+    return {"H": names[normal + 1 :], "N": names[normal : normal + 1], "L": names[:normal]}[state]
+
+
+def compare(base: RuleBase, draft: Draft) -> Comparison:
+    attributes, outcomes = {each.name: each for each in base.attributes}, {each.name: each.id for each in base.outcomes}
+    new_attributes = tuple(name for name in draft.conditions if name not in attributes)
+    new_faults = tuple(name for name in draft.beliefs if name not in outcomes)
+    conditions = {
+        attributes[name].id: tuple(grade.id for grade in attributes[name].grades if grade.name in grades)
+        for name, grades in draft.conditions.items()
+        if name in attributes
+    }
+    if not all(conditions.values()) or not all(draft.conditions.values()):
+        return Comparison("unclear", new_attributes=new_attributes, new_faults=new_faults)
+    if new_attributes:
+        return Comparison("gap", conditions, new_attributes=new_attributes, new_faults=new_faults)
+    inside, around = [], []
+    for rule in base.rules:
+        if _within(rule.conditions, conditions):
+            inside.append(rule)
+        elif rule.conditions and rule.beliefs and _within(conditions, rule.conditions):
+            around.append(rule)
+    leaders = {outcomes.get(name) for name in _leaders(draft.beliefs)}
+    filled = [rule for rule in inside + around if any(rule.beliefs.values())]
+    conflicting = tuple(rule for rule in filled if not leaders & _leaders(rule.beliefs))
+    has_gap = not filled or len(filled) < len(inside + around)
+    relation: Relation = "conflicts" if conflicting else "gap" if has_gap else "agrees"
+    return Comparison(relation, conditions, tuple(inside), tuple(around), conflicting, (), new_faults)
+
+
+def _within(narrow: Conditions, wide: Conditions) -> bool:
+    return all(key in narrow and set(narrow[key]).issubset(grades) for key, grades in wide.items())
+
+
+def _leaders(beliefs: dict[str, float]) -> set[str]:
+    best = max(beliefs.values(), default=0)
+    return {key for key, belief in beliefs.items() if math.isclose(belief, best)}
+
+
+class Reviewer:
+    """Reviews proposals against one snapshot of the project."""
+
+    def __init__(self, project: Project) -> None:
+        self._base, self._unmentioned = project.base, unmentioned_of(project)
+        self._attributes = {each.name: each for each in project.base.attributes}
+        self._rules = {rule.id for rule in project.base.rules}
+        words = project.reports.all_words(project.base)
+        self._attribute_terms, self._fault_terms = owners(words.attributes), owners(words.faults)
+        self._decisions = {self.key_of(decision): decision for decision in project.reports.decisions}
+
+    def key_of(self, decision: Decision) -> Key:
+        """In today's terms."""
+        terms = self._attribute_terms
+        return frozenset((terms.get(clean_term(name), name), state) for name, state in decision.conditions.items())
+
+    def draft(self, proposal: Proposal) -> Draft:
+        conditions: Conditions = {}
+        for name, attribute in self._attributes.items():
+            if name in proposal.conditions:
+                conditions[name] = grades_for(attribute, proposal.conditions[name])
+            elif self._unmentioned == "normal":
+                conditions[name] = grades_for(attribute, "N")
+        for name, state in proposal.conditions.items():
+            conditions.setdefault(name, (state,) if state in ("H", "N", "L") else ())
+        return Draft(conditions, proposal.beliefs, proposal.weight)
+
+    def review(self, proposal: Proposal) -> Review:
+        decision, reopened = self._decisions.get(proposal.key), False
+        if decision and decision.rules and self._rules.isdisjoint(decision.rules):
+            decision = None
+        if decision:
+            decided = {self._fault_terms.get(clean_term(name), name) for name in decision.faults}
+            reopened = not decided.issuperset(proposal.beliefs)
+        draft = self.draft(proposal)
+        return Review(proposal, draft, compare(self._base, draft), None if reopened else decision, reopened)

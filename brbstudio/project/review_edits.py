@@ -1,0 +1,136 @@
+"""The reviewer's decisions, as edits. They are the only way from a report into the rule base."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING, Literal
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.project.project import Project
+from brbstudio.project.reports import Decision
+from brbstudio.project.review import Comparison, Conditions, Draft, Key, Reviewer, compare, is_grid, volume
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.parts import Attribute, Grade, Outcome, Rule, Source, default_role, new_id
+
+if TYPE_CHECKING:
+    from brbstudio.text.proposals import Proposal
+
+Resolution = Literal["keep", "replace", "blend"]
+
+
+def state_names() -> dict[str, str]:
+    """The grades of an attribute that is created for a proposal."""
+    return {"L": tr("low"), "N": tr("normal"), "H": tr("high")}
+
+
+def with_draft(
+    base: RuleBase,
+    draft: Draft,
+    sources: tuple[Source, ...],
+    shares: Mapping[str, float],
+    resolution: Resolution = "replace",
+) -> tuple[RuleBase, tuple[str, ...]]:
+    """The rule base with the draft in it, and the rules that now hold it. `shares` are the attribute weights by name.
+
+    Unfilled rules are filled, agreeing ones gain the sources, and conflicting ones follow the `resolution`.
+    """
+    base, draft = _with_new_terms(base, draft)
+    comparison = compare(base, draft)
+    if comparison.relation == "unclear":
+        raise InputError(tr("Choose the grades that the text means first."))
+    outcomes = {each.name: each.id for each in base.outcomes}
+    beliefs = {outcomes[name]: belief for name, belief in draft.beliefs.items()}
+    proposed = Rule("", comparison.conditions, beliefs, draft.weight, origin="report", sources=sources)
+    by_id = {each.id: shares.get(each.name, 0) for each in base.attributes}
+    conflicting = {rule.id for rule in comparison.conflicting}
+    changed: dict[str, Rule] = {}
+    for rule in comparison.inside:
+        if not any(rule.beliefs.values()) or (rule.id in conflicting and resolution == "replace"):
+            changed[rule.id] = _weighted(replace(rule, beliefs=beliefs, weight=draft.weight, origin="report"), by_id)
+        elif rule.id not in conflicting:
+            changed[rule.id] = rule
+        elif resolution == "blend":
+            changed[rule.id] = replace(rule, beliefs=blend(rule, proposed), origin="report")
+    changed |= {rule.id: rule for rule in comparison.around if rule.id not in conflicting}
+    changed = {
+        key: replace(rule, sources=tuple(dict.fromkeys(rule.sources + sources))) for key, rule in changed.items()
+    }
+    wider = [rule for rule in comparison.around if rule.id in conflicting]
+    if wider and resolution == "blend":
+        proposed = replace(proposed, beliefs=blend(wider[0], proposed))
+    # A wider rule also speaks for other readings, so it stays as it is, and the draft stands beside it.
+    settled = bool(comparison.around) and (not wider or resolution == "keep")
+    cells = [] if settled else _uncovered(base, comparison)
+    added = tuple(_weighted(replace(proposed, id=new_id(), conditions=each), by_id) for each in cells)
+    rules = tuple(changed.get(rule.id, rule) for rule in base.rules) + added
+    return replace(base, rules=rules), (*changed, *(rule.id for rule in added))
+
+
+def blend(one: Rule, other: Rule) -> dict[str, float]:
+    """The mean of two rules' beliefs, by rule weight."""
+    share = one.weight / total if (total := one.weight + other.weight) > 0 else 0.5
+    keys = one.beliefs | other.beliefs
+    return {key: share * one.beliefs.get(key, 0) + (1 - share) * other.beliefs.get(key, 0) for key in keys}
+
+
+def _weighted(rule: Rule, shares: Mapping[str, float]) -> Rule:
+    """An attribute that the reports never mention would get weight 0, which would drop its condition."""
+    weights = {attribute: shares.get(attribute, 0) for attribute in rule.conditions}
+    return replace(rule, attribute_weights=weights) if len(weights) > 1 and all(weights.values()) else rule
+
+
+def _uncovered(base: RuleBase, comparison: Comparison) -> list[Conditions]:
+    """The conditions of the rules that must be added. A grid gets its missing rows."""
+    wanted = comparison.conditions
+    if sum(volume(base, rule.conditions) for rule in comparison.inside) >= volume(base, wanted):
+        return []
+    if len(wanted) < len(base.attributes) or not is_grid(base):
+        return [wanted]
+    taken = {cell for rule in comparison.inside for cell in product(*(rule.conditions[key] for key in wanted))}
+    cells = (cell for cell in product(*wanted.values()) if cell not in taken)
+    return [{key: (grade,) for key, grade in zip(wanted, cell, strict=True)} for cell in cells]
+
+
+def _with_new_terms(base: RuleBase, draft: Draft) -> tuple[RuleBase, Draft]:
+    """A new attribute has three named grades, and gets its referential values on the Attributes page."""
+    names, known = state_names(), {each.name for each in base.attributes}
+    new = {name: states for name, states in draft.conditions.items() if name not in known}
+    attributes = tuple(
+        Attribute(new_id(), name, tuple(Grade(new_id(), each) for each in names.values())) for name in new
+    )
+    known = {each.name for each in base.outcomes}
+    outcomes = tuple(Outcome(new_id(), name, default_role(name)) for name in draft.beliefs if name not in known)
+    if attributes or outcomes:
+        base = replace(base, attributes=base.attributes + attributes, outcomes=base.outcomes + outcomes)
+    graded = {name: tuple(names[state] for state in states) for name, states in new.items()}
+    return base, replace(draft, conditions=draft.conditions | graded)
+
+
+def accepted(
+    project: Project, proposal: Proposal, draft: Draft, shares: Mapping[str, float], resolution: Resolution = "replace"
+) -> Project:
+    base, rules = with_draft(project.base, draft, proposal.sources, shares, resolution)
+    decision = Decision(proposal.conditions, tuple(proposal.beliefs), "accepted" if rules else "rejected", rules)
+    return with_decisions(replace(project, base=base) if rules else project, [decision])
+
+
+def rejected(project: Project, proposals: Iterable[Proposal]) -> Project:
+    return with_decisions(project, [Decision(each.conditions, tuple(each.beliefs), "rejected") for each in proposals])
+
+
+def reopened(project: Project, keys: Iterable[Key]) -> Project:
+    """Forget the decisions about these proposals. Rules that were accepted stay."""
+    forgotten, reviewer = set(keys), Reviewer(project)
+    kept = tuple(each for each in project.reports.decisions if reviewer.key_of(each) not in forgotten)
+    return replace(project, reports=replace(project.reports, decisions=kept))
+
+
+def with_decisions(project: Project, decisions: list[Decision]) -> Project:
+    reports = reopened(project, (frozenset(each.conditions.items()) for each in decisions)).reports
+    terms = {term for each in decisions for term in (*each.conditions, *each.faults)}
+    parts = [*project.base.attributes, *project.base.outcomes]
+    meanings = reports.meanings | {name: key for key, name in ((each.id, each.name) for each in parts) if name in terms}
+    return replace(project, reports=replace(reports, decisions=(*reports.decisions, *decisions), meanings=meanings))

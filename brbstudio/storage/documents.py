@@ -1,0 +1,217 @@
+"""Reports from text files, Word documents, PDFs and the rows of a spreadsheet."""
+
+from __future__ import annotations
+
+import threading
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brbstudio.core import limits
+from brbstudio.core.errors import InputError, naming
+from brbstudio.core.language import listed, tr
+from brbstudio.core.progress import Progress
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.reports import Report
+from brbstudio.rules.columns import Input, match_columns
+from brbstudio.storage.decoding import decode
+from brbstudio.text.cleaning import clean_term
+from brbstudio.text.proposals import MAX_CHARACTERS
+from brbstudio.text.words import built_in
+
+if TYPE_CHECKING:
+    from brbstudio.storage.tables import ReadOptions
+
+DOCUMENT_ENDINGS = ["txt", "md", "docx", "pdf", "doc", "wps", "rtf"]
+SHEET_ENDINGS = ["xlsx", "xlsm", "xls", "ods", "csv", "tsv"]
+MAX_DOCUMENT_BYTES = 512 * 1024**2
+_PDFIUM = threading.Lock()  # The library allows one thread at a time.
+
+
+@dataclass
+class Batch:
+    reports: list[Report] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """One for each file that gave nothing."""
+    notices: list[str] = field(default_factory=list)
+
+
+def is_sheet(path: Path) -> bool:
+    return path.suffix.lower()[1:] in SHEET_ENDINGS and not path.is_dir()
+
+
+def read_reports(
+    paths: Iterable[Path],
+    columns: Sequence[str] = (),
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+) -> Batch:
+    """Files and folders. A bad file is named in `problems`, and the others are still read."""
+    batch, progress, characters = Batch(), progress or Progress(), 0
+    files = list(_files(paths, batch))
+    for done, (path, name) in enumerate(files):
+        progress.report(done / len(files), tr("Reading {file}", file=name))
+        part = progress.part(done / len(files), (done + 1) / len(files))
+        try:
+            if is_sheet(path):
+                reports = _read_sheet(path, name, columns, options, batch.notices, part)
+            else:
+                with naming(name):
+                    reports = _read_document(path, name, batch.notices, part)
+            with naming(name):
+                if not (size := sum(len(report.text) for report in reports)):
+                    raise InputError(tr("There is no text in it."))
+                limits.refuse_above(MAX_CHARACTERS, characters + size, tr("characters"))
+        except InputError as error:
+            batch.problems.append(str(error))
+        else:
+            batch.reports += [report for report in reports if report.text]
+            characters += size
+    return batch
+
+
+def _files(paths: Iterable[Path], batch: Batch) -> Iterator[tuple[Path, str]]:
+    for path in paths:
+        if not path.is_dir():
+            yield path, path.name
+            continue
+        # Word keeps a lock file, ~$name.docx, beside a document that is open.
+        files = sorted(each for each in path.rglob("*") if each.is_file() and not each.name.startswith(("~$", ".")))
+        known = [each for each in files if each.suffix.lower()[1:] in DOCUMENT_ENDINGS + SHEET_ENDINGS]
+        if not known:
+            batch.problems.append(tr("{folder}: there are no reports in this folder.", folder=path))
+        elif others := sorted(each.name for each in set(files) - set(known)):
+            batch.notices.append(tr("Skipped, because they are not reports: {files}.", files=listed(others, 4)))
+        yield from ((each, each.relative_to(path).as_posix()) for each in known)
+
+
+def _read_document(path: Path, name: str, notices: list[str], progress: Progress) -> list[Report]:
+    """The kind of file is told by its content."""
+    limits.refuse_above(MAX_DOCUMENT_BYTES, path.stat().st_size, tr("bytes"))
+    with path.open("rb") as stream:
+        start = stream.read(8)
+    if start.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+        raise InputError(
+            tr("This is an old or password-protected Word file. Open it in Word or WPS and save it as plain .docx.")
+        )
+    if start.startswith(b"%PDF") or path.suffix.lower() == ".pdf":
+        return [Report.of(name, _pdf_text(path, name, notices, progress))]
+    if start.startswith(b"PK\x03\x04") or path.suffix.lower() == ".docx":
+        return _word_reports(path, name)
+    if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
+        raise _scanned()
+    return [Report.of(name, decode(path.read_bytes())[0])]
+
+
+def _scanned() -> InputError:
+    return InputError(
+        tr("This is a scan without a text layer. Run text recognition (OCR) on it, or paste its text instead.")
+    )
+
+
+def _pdf_text(path: Path, name: str, notices: list[str], progress: Progress) -> str:
+    import pypdfium2
+
+    pages = []
+    try:
+        with _PDFIUM, pypdfium2.PdfDocument(path.read_bytes()) as document:
+            for number in range(len(document)):
+                progress.report(number / len(document))
+                page = document[number]
+                pages.append(page.get_textpage().get_text_range().replace("\ufffe", "").strip())
+                page.close()
+    except pypdfium2.PdfiumError as error:
+        raise InputError(tr("This PDF is damaged or needs a password. Save an unprotected copy of it.")) from error
+    if not any(pages):
+        raise _scanned()
+    if empty := [number for number, text in enumerate(pages, 1) if not text]:
+        values = {"file": name, "pages": listed(empty, 8)}
+        notices.append(tr("{file}: these pages have no text, and may be scans: {pages}.", **values))
+    return "\n".join(filter(None, pages))
+
+
+def _word_reports(path: Path, name: str) -> list[Report]:
+    """The running text, and one more report for each row of a table of cases."""
+    import docx
+    from docx.opc.exceptions import OpcError
+    from docx.table import Table
+    from lxml.etree import LxmlError
+
+    lines: list[str] = []
+    cases: list[Report] = []
+    try:
+        with zipfile.ZipFile(path) as archive:
+            limits.refuse_above(MAX_DOCUMENT_BYTES, sum(each.file_size for each in archive.infolist()), tr("bytes"))
+        for block in docx.Document(str(path)).iter_inner_content():
+            if not isinstance(block, Table):
+                lines.append(_paragraph_text(block))
+                continue
+            rows = [[cell.text.strip() for cell in row.cells] for row in block.rows]
+            if (
+                len(rows) > 1
+                and len({cell for cell in rows[0] if _is_heading(cell)}) > 1
+                and not any(map(_is_heading, rows[1]))
+            ):
+                first = len(cases) + 1
+                cases += [_row_report(name, number, rows[0], row) for number, row in enumerate(rows[1:], first)]
+            else:
+                lines += ["\n" + "：".join(filter(None, dict.fromkeys(row))) for row in rows] + [""]
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, OpcError, LxmlError, KeyError, ValueError, EOFError) as error:
+        raise InputError(tr("This is not a Word document, or it is damaged.")) from error
+    return [Report.of(name, "\n".join(lines)), *cases]
+
+
+def _paragraph_text(paragraph: Any) -> str:
+    """Word draws list numbers itself, and a heading starts a new case."""
+    properties = paragraph._p.pPr
+    style = (paragraph.style.name or "") if properties is not None and properties.pStyle is not None else ""
+    if style.startswith(("Heading", "Title")):
+        return f"\n{paragraph.text}"
+    numbered = style.startswith("List") or (properties is not None and properties.numPr is not None)
+    return f"• {paragraph.text}" if numbered and paragraph.text.strip() else paragraph.text
+
+
+def _is_heading(text: str) -> bool:
+    word, cues = clean_term(text[:20]).rstrip(":"), built_in().cues
+    return any(kind.endswith("_heading") and (word in words or f"{word}:" in words) for kind, words in cues.items())
+
+
+def _row_report(file: str, row: int, headers: Sequence[str], cells: Sequence[str | None]) -> Report:
+    """With several columns, each cell stands under its header, which often says whether it is symptom or cause."""
+    filled = [(header, cell) for header, cell in zip(headers, cells, strict=False) if cell]
+    text = "\n".join(f"{header}：{cell}" if len(headers) > 1 else cell for header, cell in filled)
+    return Report.of(f"{file} #{row}", text)
+
+
+def text_columns(data: Dataset) -> list[str]:
+    """The columns that look like reports: those headed as such, and the one with the most text."""
+    amounts = {name: data.text(name).str.count_matches(r"\p{L}").sum() for name in data.columns}
+    longest = max(amounts, key=amounts.__getitem__, default=None)
+    return [name for name in data.columns if amounts[name] and (name == longest or _is_heading(name))]
+
+
+def reports_of_rows(data: Dataset, name: str, columns: Sequence[str]) -> list[Report]:
+    """Each row is a report of its own, named by its line in the file."""
+    rows = zip(
+        data.rows.frame["line"], data.cells.frame.select(data.text(each) for each in columns).iter_rows(), strict=True
+    )
+    return [_row_report(name, line, columns, cells) for line, cells in rows if any(cells)]
+
+
+def _read_sheet(
+    path: Path, name: str, columns: Sequence[str], options: ReadOptions | None, notices: list[str], progress: Progress
+) -> list[Report]:
+    from brbstudio.storage.tables import ReadOptions, read_table
+
+    wanted = [Input(column) for column in columns]
+    data = read_table(path, options or ReadOptions(), progress=progress).data
+    with naming(name):
+        chosen = list(match_columns(wanted, data.columns).complete().values()) if wanted else text_columns(data)
+    if chosen and not wanted:
+        notices.append(tr("{file}: the text was taken from {columns}.", file=name, columns=listed(chosen)))
+    return reports_of_rows(data, name, chosen) if chosen else []

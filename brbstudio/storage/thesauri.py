@@ -1,0 +1,108 @@
+"""A thesaurus as JSON, or as a table with the columns kind, term and words."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from brbstudio.core.errors import InputError, naming
+from brbstudio.core.language import LANGUAGES, listed, tr, using_language
+from brbstudio.rules.columns import name_key
+from brbstudio.storage.atomic import replacing
+from brbstudio.storage.models import read_json
+from brbstudio.text.thesaurus import Thesaurus
+
+_SEPARATORS = re.compile(r"[,;，；、\n]")
+
+
+def kind_names() -> dict[str, str]:
+    return {
+        "attributes": tr("Attribute"),
+        "faults": tr("Fault"),
+        "states": tr("State"),
+        "likelihoods": tr("Likelihood"),
+        "stop_words": tr("Stop word"),
+        "cues": tr("Cue"),
+    }
+
+
+def split_words(text: str) -> list[str]:
+    return [word.strip() for word in _SEPARATORS.split(text) if word.strip()]
+
+
+def entries(thesaurus: Thesaurus) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Kind, term and words. The word of a likelihood is its number."""
+    for kind in ("attributes", "faults", "states", "cues"):
+        yield from ((kind, term, words) for term, words in getattr(thesaurus, kind).items())
+    yield from (("likelihoods", word, (f"{value:g}",)) for word, value in thesaurus.likelihoods.items())
+    yield from (("stop_words", word, ()) for word in thesaurus.stop_words)
+
+
+def from_entries(rows: list[tuple[str, str, tuple[str, ...]]]) -> Thesaurus:
+    document: dict[str, Any] = {kind: {} for kind in kind_names()}
+    for kind, term, words in rows:
+        if kind == "likelihoods":
+            document[kind][term] = _share(words)
+        elif kind == "stop_words":
+            document[kind] |= dict.fromkeys((term, *words))
+        else:
+            document[kind][term] = (*document[kind].get(term, ()), *words)
+    return Thesaurus.from_dict(document)
+
+
+def _share(words: tuple[str, ...]) -> float | None:
+    text = ".".join(words)  # A decimal comma was taken for a separator.
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return None
+
+
+def read_thesaurus(path: Path) -> Thesaurus:
+    if path.suffix.lower() == ".json":
+        with naming(path):
+            return Thesaurus.from_dict(read_json(path))
+    from brbstudio.storage.tables import read_grids
+
+    kinds = {name_key(kind): kind for kind in kind_names()}
+    for language in LANGUAGES:
+        with using_language(language):
+            kinds |= {name_key(name): kind for kind, name in kind_names().items()}
+    rows = []
+    grids = read_grids(path)
+    with naming(path):
+        for grid in grids:
+            begun = False
+            for line, cells in zip(grid.lines, grid.rows(), strict=True):
+                label, term, *words = [cell for cell in cells if cell] + ["", ""]
+                if kind := kinds.get(name_key(label)):
+                    rows.append((kind, term, tuple(word for cell in words for word in split_words(cell))))
+                    begun = True
+                elif label and begun:
+                    raise InputError(tr("Line {line}: {problem}", line=line, problem=_unknown_kind()))
+        if not rows:
+            raise InputError(_unknown_kind())
+        return from_entries(rows)
+
+
+def _unknown_kind() -> str:
+    message = tr(
+        "Each row of a thesaurus has a kind, a term and its synonyms. The kinds are {kinds}.",
+        kinds=listed(kind_names().values()),
+    )
+    return message
+
+
+def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:
+    if path.suffix.lower() == ".json":
+        with replacing(path) as stream:
+            stream.write(json.dumps(thesaurus.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
+        return
+    import polars as pl
+
+    from brbstudio.storage.tables import write_table
+
+    rows = [(kind_names()[kind], term, "; ".join(words)) for kind, term, words in entries(thesaurus)]
+    schema = dict.fromkeys([tr("Kind"), tr("Term"), tr("Synonyms")], pl.String)
+    write_table(pl.DataFrame(rows, schema=schema, orient="row"), path)

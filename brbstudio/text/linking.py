@@ -1,0 +1,175 @@
+"""Stage 6: which phenomena of a case go with which causes."""
+
+from dataclasses import dataclass, field
+from itertools import groupby, islice, pairwise, product
+
+from brbstudio.text.phenomena import Phrase
+from brbstudio.text.roles import Reading
+from brbstudio.text.statements import INVESTIGATION, Statement
+
+_REACH = 500
+"""Characters. Phrases further apart than this are not about the same event."""
+_MOST_ALTERNATIVES = 16
+
+
+@dataclass(slots=True)
+class Episode:
+    """Phenomena and their causes."""
+
+    phenomena: list[Phrase] = field(default_factory=list)
+    causes: list[Phrase] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.phenomena and self.causes)
+
+    @property
+    def cause_first(self) -> bool:
+        return bool(self.causes) and (not self.phenomena or self.causes[0].anchor < self.phenomena[0].anchor)
+
+    def add(self, other: "Episode") -> None:
+        self.phenomena += other.phenomena
+        self.causes += other.causes
+        self.statements += other.statements
+
+
+def link(readings: list[Reading]) -> list[Episode]:
+    episodes: list[Episode] = []
+    apart: list[Episode] = []
+    for piece in (piece for reading in readings for piece in _pieces(reading)):
+        if _stands_apart(piece):
+            apart.append(piece)
+        elif episodes and _continues(episodes[-1], piece):
+            episodes[-1].add(piece)
+        else:
+            episodes.append(piece)
+    # What never found a partner belongs to the episode before it.
+    for before, rest in pairwise(episodes):
+        if not rest.complete and before.complete and _near(before, rest) and (rest.causes or before.cause_first):
+            before.add(rest)
+    return [episode for episode in episodes + apart if episode.complete and _says_something(episode)]
+
+
+def _pieces(reading: Reading) -> list[Episode]:
+    """A statement, cut before each clause that makes a rule of its own."""
+    pieces: list[Episode] = []
+    used = (phrase for phrase in reading.phrases if phrase.role == "used")
+    for _, phrases in groupby(used, key=lambda phrase: phrase.clause):
+        clause = Episode()
+        for phrase in phrases:
+            (clause.phenomena if phrase.state else clause.causes).append(phrase)
+        if pieces and not (pieces[-1].complete and clause.complete and not reading.statement.kinds & INVESTIGATION):
+            pieces[-1].add(clause)
+        else:
+            clause.statements.append(reading.statement)
+            pieces.append(clause)
+    return pieces
+
+
+def _stands_apart(piece: Episode) -> bool:
+    """ "If this happens, do that" reports no event, and a listed cause with its own effect needs no other item."""
+    statement = piece.statements[0]
+    if statement.listed and statement.section == "cause" and not statement.kinds & INVESTIGATION:
+        return piece.complete
+    return (
+        "instruction" in statement.kinds and bool(statement.kinds & {"condition", "when"}) and not _concludes(statement)
+    )
+
+
+def _concludes(statement: Statement) -> bool:
+    return bool(statement.kinds & {"because", "verdict"})
+
+
+def _near(episode: Episode, piece: Episode) -> bool:
+    return piece.statements[0].start - episode.statements[-1].end <= _REACH
+
+
+def _continues(episode: Episode, piece: Episode) -> bool:
+    statement = piece.statements[0]
+    if not _near(episode, piece):
+        return False
+    if not episode.complete:
+        # A fault that was only named does not explain a statement that names its own cause after its phenomena.
+        return not (episode.causes and piece.complete and not piece.cause_first and _concludes(statement))
+    if not piece.phenomena:
+        return not episode.cause_first or statement.section in ("cause", "diagnosis")
+    if statement.section == "diagnosis" or (statement.section == "cause" and not statement.listed):
+        return True
+    if _same_fault_again(episode, piece):
+        return True
+    opening = statement.tokens[0].kind
+    return bool(statement.kinds & INVESTIGATION or opening == "therefore") and not _contradicts(episode, piece)
+
+
+def _same_fault_again(episode: Episode, piece: Episode) -> bool:
+    """A description of a fault's signs that names the fault once more."""
+    supposed = piece.statements[0].kinds & {"condition", "when", "likelihood", "because", "leads_to"}
+    same = {each.term.value for each in piece.causes} == {episode.causes[-1].term.value}
+    return episode.cause_first and same and not supposed
+
+
+def _contradicts(episode: Episode, piece: Episode) -> bool:
+    """A whole new finding, after one that was already explained, in a new paragraph or with its own symptom first."""
+    first = piece.statements[0]
+    investigation = next((token.start for token in first.tokens if token.kind in INVESTIGATION), first.start)
+    return piece.complete and piece.phenomena[0].anchor < investigation
+
+
+def _says_something(episode: Episode) -> bool:
+    """Normal readings alone explain nothing, unless the text itself draws the conclusion from them."""
+    if any(phrase.state != "N" for phrase in episode.phenomena):
+        return True
+    kinds = episode.statements[-1].kinds
+    if len(episode.statements) == 1 and kinds & {"condition", "when"} and not kinds & INVESTIGATION:
+        return True
+    return {"therefore", "because"} <= kinds
+
+
+def condition_sets(episode: Episode) -> list[dict[str, Phrase]]:
+    """States that are reported together are one set. "A or B" gives one set for each."""
+    choices = _choices(episode)
+    sets = []
+    for chosen in islice(product(*choices), _MOST_ALTERNATIVES):
+        conditions: dict[str, Phrase] = {}
+        for phrase in chosen:
+            known = conditions.get(phrase.term.value)
+            if known is None or (known.state == "N" and phrase.state != "N"):
+                conditions[phrase.term.value] = phrase
+        sets.append(conditions)
+    return sets
+
+
+def _choices(episode: Episode) -> list[list[Phrase]]:
+    """Groups of alternatives. A list of symptoms with an "or" in it is all alternatives, but for those after "and"."""
+    choices: list[list[Phrase]] = []
+    waiting = sorted(episode.phenomena, key=lambda phrase: (-phrase.anchor, -phrase.term.start))
+    for statement in episode.statements:
+        phrases = []
+        while waiting and waiting[-1].anchor < statement.end:
+            phrases.append(waiting.pop())
+        joints = _joints(statement, phrases) if "or" in statement.kinds else []
+        either = "or" in joints
+        for phrase, joint in zip(phrases, ["and", *joints] if either else ["and"] * len(phrases), strict=False):
+            if joint != "and" and phrase.state != "N":
+                choices[-1].append(phrase)
+            else:
+                choices.append([phrase])
+    # An alternative that is named again elsewhere in the episode is not a further condition.
+    optional = {(each.term.value, each.state) for group in choices if len(group) > 1 for each in group}
+    return [group for group in choices if len(group) > 1 or (group[0].term.value, group[0].state) not in optional]
+
+
+def _joints(statement: Statement, phrases: list[Phrase]) -> list[str]:
+    """What joins each phenomenon to the one before: `or`, `and`, or a plain `comma`."""
+    joints, tokens = [], statement.tokens[::-1]
+    for before, after in pairwise(phrases):
+        joint = "comma"
+        start = before.term.start if before.word == after.word else before.anchor
+        while tokens and tokens[-1].start < after.anchor:
+            token = tokens.pop()
+            listing = token.kind == "and" and token.value == "、"
+            if token.start > start and token.kind in ("or", "and", "comma", "leads_to") and not listing:
+                joint = "and" if token.kind == "leads_to" else token.kind
+        joints.append(joint)
+    return joints

@@ -1,0 +1,124 @@
+"""Stage 7: mentions become proposed rules, with beliefs and weights.
+
+beliefs           a mention's likelihoods, divided by their sum if that passes 1; averaged over the mentions
+rule weight       mentions / (mentions + 1)
+attribute weight  the attribute's share of all mentions of attributes
+
+As published, likelihoods are always divided by their sum, and the rule weight is mentions / number of rules.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.limits import refuse_above
+from brbstudio.core.progress import Progress
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.parts import Attribute, Source
+from brbstudio.text.analysis import Analysis, Mention, analyse
+from brbstudio.text.cleaning import clean_term
+from brbstudio.text.lexicon import Lexicon
+from brbstudio.text.thesaurus import Thesaurus
+
+MAX_CHARACTERS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    conditions: dict[str, str]
+    """Attribute to `H`, `N` or `L`, or to the grade of a number. Only what the text says."""
+    beliefs: dict[str, float]
+    weight: float
+    attribute_weights: dict[str, float]
+    mentions: int
+    sources: tuple[Source, ...]
+
+    @property
+    def key(self) -> frozenset[tuple[str, str]]:
+        return frozenset(self.conditions.items())
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction:
+    analyses: dict[str, Analysis]
+    """By the report's id."""
+    proposals: list[Proposal]
+    """Those with the most mentions first."""
+    attribute_weights: dict[str, float]
+
+
+def propose_rules(
+    text: str | Iterable[str],
+    thesaurus: Thesaurus,
+    rule_base: RuleBase | None = None,
+    *,
+    as_published: bool = False,
+) -> list[Proposal]:
+    """The rules that a report states, or several reports do. With a `rule_base`, numbers are graded by its curves."""
+    texts = [text] if isinstance(text, str) else list(text)
+    if not all(isinstance(each, str) for each in texts):
+        raise InputError(tr("A report must be text."))
+    reports = {str(number): each for number, each in enumerate(texts)}
+    return extract(reports, thesaurus, rule_base, as_published).proposals
+
+
+def extract(
+    reports: Mapping[str, str],
+    thesaurus: Thesaurus,
+    base: RuleBase | None = None,
+    as_published: bool = False,
+    progress: Progress | None = None,
+) -> Extraction:
+    total, done = sum(map(len, reports.values())), 0
+    refuse_above(MAX_CHARACTERS, total, tr("characters"))
+    lexicon, curves = Lexicon(thesaurus), _curves(thesaurus, base) if base else {}
+    analyses = {}
+    for report, text in reports.items():
+        part = progress.part(done / total, (done := done + len(text)) / total) if progress and text else None
+        analyses[report] = analyse(text, lexicon, curves, part)
+    counts: Counter[str] = Counter()
+    repeats: dict[frozenset[tuple[str, str]], list[tuple[str, Mention]]] = defaultdict(list)
+    for report, analysis in analyses.items():
+        counts.update(analysis.attribute_counts)
+        for mention in analysis.mentions:
+            repeats[frozenset(mention.conditions.items())].append((report, mention))
+    mentioned = counts.total()
+    shares = {name: count / mentioned for name, count in counts.items()}
+    proposals = [
+        Proposal(
+            conditions=found[0][1].conditions,
+            beliefs=_beliefs([mention for _, mention in found], as_published),
+            weight=min(1.0, len(found) / (len(repeats) if as_published else len(found) + 1)),
+            attribute_weights={name: shares[name] for name in found[0][1].conditions},
+            mentions=len(found),
+            sources=tuple(
+                Source(report, start, end, reports[report][start:end])
+                for report, mention in found
+                for start, end in mention.sentences
+            ),
+        )
+        for found in repeats.values()
+    ]
+    return Extraction(analyses, sorted(proposals, key=lambda proposal: -proposal.mentions), shares)
+
+
+def _beliefs(mentions: list[Mention], as_published: bool) -> dict[str, float]:
+    beliefs: dict[str, float] = defaultdict(float)
+    for mention in mentions:
+        total = sum(mention.likelihoods.values())
+        for fault, likelihood in mention.likelihoods.items():
+            beliefs[fault] += likelihood / (total if as_published else max(total, 1))
+    return {fault: beliefs[fault] / len(mentions) for fault in sorted(beliefs, key=lambda fault: -beliefs[fault])}
+
+
+def _curves(thesaurus: Thesaurus, base: RuleBase) -> dict[str, Attribute]:
+    """The attribute of the rule base that each term means."""
+    known = {clean_term(name): each for each in base.attributes for name in (*each.aliases, each.name)}
+    return {
+        term: known[key]
+        for term, synonyms in thesaurus.attributes.items()
+        for key in map(clean_term, (*synonyms, term))
+        if key in known
+    }

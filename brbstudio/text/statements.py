@@ -1,0 +1,111 @@
+"""Stage 3: cases, and in them sentences and list items, each under its heading."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from brbstudio.text.tokens import Token
+
+Section = Literal["plain", "symptom", "cause", "diagnosis", "remedy"]
+_SECTIONS: dict[str, Section] = {
+    "symptom_heading": "symptom",
+    "cause_heading": "cause",
+    "diagnosis_heading": "diagnosis",
+    "remedy_heading": "remedy",
+}
+_BREAKS = {"end", "paragraph", "blank_line", "line", "item", "case"}
+INVESTIGATION = {"finding", "measure"}
+# After a blank line, a paragraph that opens with one of these goes on with the same case.
+_CONTINUATION = {
+    "cause_heading",
+    "diagnosis_heading",
+    "remedy_heading",
+    "because",
+    "therefore",
+    "verdict",
+    "likelihood",
+}
+_OPENING_LENGTH = 6
+
+
+@dataclass(slots=True)
+class Statement:
+    start: int
+    end: int = 0
+    tokens: list[Token] = field(default_factory=list)
+    kinds: set[str] = field(default_factory=set)
+    before: set[str] = field(default_factory=set)
+    """The kinds of break between it and the statement before."""
+    section: Section = "plain"
+    listed: bool = False
+    """Whether it belongs to an item of a list."""
+
+    @property
+    def heading(self) -> Section | None:
+        return next((_SECTIONS[token.kind] for token in self.tokens if token.kind in _SECTIONS), None)
+
+
+def split_cases(tokens: list[Token], length: int) -> list[list[Statement]]:
+    cases: list[list[Statement]] = [[]]
+    section: Section = "plain"
+    explained = listed = False
+    for statement in _statements(tokens, length):
+        heading, case = statement.heading, cases[-1]
+        if case and (_opens_case(statement, case[-1]) or (heading == "symptom" and explained)):
+            has_title = heading == "symptom" and len(case) > 1 and _is_title(case[-1], statement)
+            cases.append(case := [case.pop()] if has_title else [])
+            section, explained, listed = "plain", False, False
+            if has_title:
+                case[0].section = "plain"
+        new_paragraph = bool(statement.before & {"paragraph", "blank_line"})
+        listed = "item" in statement.before or (listed and not new_paragraph and not heading)
+        if heading:
+            section = heading
+            if heading == "cause" and case and not case[-1].listed and case[-1].section in ("cause", "remedy"):
+                case[-1].section = case[-1].section if case[-1].heading else "plain"
+        elif new_paragraph and not listed and section in ("cause", "remedy") and not _only_heading(case[-1]):
+            section = "plain"
+        elif section == "cause" and not listed and statement.kinds & INVESTIGATION:
+            section = "diagnosis"
+        explained = explained or bool(heading) or "fault" in statement.kinds and "attribute" in statement.kinds
+        explained = explained or "because" in statement.kinds or "finding" in statement.kinds
+        statement.section, statement.listed = section, listed
+        case.append(statement)
+    return cases
+
+
+def _statements(tokens: list[Token], length: int) -> list[Statement]:
+    statements, current = [], Statement(0)
+    for token in [*tokens, Token(length, length, "end")]:
+        # A heading ends what stands before it, but a title may run straight into 故障现象.
+        cuts = token.kind in _SECTIONS and (token.kind != "symptom_heading" or bool(current.kinds & set(_SECTIONS)))
+        if token.kind in _BREAKS or cuts:
+            if token.start > current.start:
+                current.end = token.end if token.kind == "end" else token.start
+                statements.append(current)
+                current = Statement(token.start)
+            if not cuts:
+                current.start = max(current.start, token.end)
+                current.before.add(token.kind)
+                continue
+        current.tokens.append(token)
+        current.kinds.add(token.kind)
+    return statements
+
+
+def _opens_case(statement: Statement, previous: Statement) -> bool:
+    opening = {token.kind for token in statement.tokens[:6] if token.start <= statement.start + _OPENING_LENGTH}
+    if "case" in statement.before or "another_case" in opening:
+        return True
+    if "blank_line" not in statement.before or _only_heading(previous):
+        return False
+    in_list = "item" in statement.before and previous.section in ("cause", "diagnosis", "remedy")
+    return not in_list and not opening & (_CONTINUATION | INVESTIGATION)
+
+
+def _only_heading(statement: Statement) -> bool:
+    last = next((token for token in reversed(statement.tokens) if token.kind != "comma"), None)
+    return last is not None and last.kind in (*_SECTIONS, "because") and statement.end - last.end <= 1
+
+
+def _is_title(statement: Statement, following: Statement) -> bool:
+    return "line" in following.before and "end" not in following.before and statement.before & _BREAKS > {"end"}

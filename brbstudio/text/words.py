@@ -1,0 +1,37 @@
+"""The built-in word lists of all languages, as one."""
+
+import re
+from collections import defaultdict
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class Words(NamedTuple):
+    stop_words: list[str]
+    states: dict[str, list[str]]
+    likelihoods: dict[str, list[str]]
+    cues: dict[str, list[str]]
+    terms: dict[str, list[str]]
+    case_start: list[str]
+
+
+@cache
+def built_in() -> Words:
+    import tomllib
+
+    words = Words([], defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), [])
+    for file in sorted(files("brbstudio.resources").joinpath("words").iterdir(), key=str):
+        if not file.name.endswith(".toml"):
+            continue
+        lists = tomllib.loads(file.read_text("utf-8"))
+        words.stop_words.extend(_split(lists["stop_words"]))
+        words.case_start.extend(lists["patterns"]["case_start"])
+        for table in ("states", "likelihoods", "cues", "terms"):
+            for key, text in lists[table].items():
+                getattr(words, table)[key] += _split(text)
+    return words
+
+
+def _split(text: str) -> list[str]:
+    return [word.strip() for word in re.split(r"[,\n]", text) if word.strip()]
