@@ -98,7 +98,9 @@ class Dataset:
         return replace(self, mapping=others if column is None else others | {name: column})
 
     def with_column_renamed(self, old: str, new: str) -> Dataset:
-        new = " ".join(new.split())
+        from brbstudio.rules.columns import distinct_headers
+
+        (new,) = distinct_headers([" ".join(new.split())])
         if not new or (new != old and new in self.columns):
             raise InputError(tr("A column needs a name that no other column has."))
         roles: dict[str, Any] = {role: new for role in ROLES if getattr(self, role) == old}

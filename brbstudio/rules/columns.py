@@ -75,7 +75,8 @@ def distinct_headers(headers: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     seen: Counter[str] = Counter()
     for header in headers:
-        name = header
+        # polars would take these for patterns. The wide forms have the same key.
+        name = header = re.sub(r"^\^(?=.*\$$)", "＾", "＊" if header == "*" else header)
         while name in names:
             seen[header] += 1
             name = f"{header} ‹{seen[header] + 1}›"

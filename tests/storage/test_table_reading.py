@@ -141,6 +141,7 @@ def test_lines_count_breaks_inside_cells():
     ("text", "columns", "count"),
     [
         ("voltage\n1\n2\n", ["voltage"], 2),
+        ("*;^a$\n1,5;2\n", ["＊", "＾a$"], 1),
         ("Night shift\nsupply voltage\n1.5\n2\n", ["supply voltage"], 2),
         ("1,2\n3,4\n5,bad\n7,8\n", ["#1", "#2"], 4),
         ("label,1,2\na,3,4\nb,5,6\n", ["label", "1", "2"], 2),

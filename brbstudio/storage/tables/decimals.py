@@ -8,7 +8,7 @@ import polars as pl
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
-from brbstudio.storage.tables.grid import ReadOptions
+from brbstudio.storage.tables.grid import Grid, ReadOptions
 
 _SIGN, _END = "^[-+−]?", r"([eE][-+]?[0-9]+)?\s?%?$"
 _GROUP_MARK = "[. '’\u00a0\u202f\u2009]"
@@ -18,21 +18,24 @@ _POINT_NUMBER = rf"{_SIGN}([0-9]*\.[0-9]+|{_LEAD}(,[0-9]{{3}})+(\.[0-9]+)?){_END
 _SAMPLE_ROWS = 2_000
 
 
-def with_decimal_points(cells: pl.DataFrame, lines: pl.Series, options: ReadOptions) -> tuple[pl.DataFrame, str]:
+def with_decimal_points(
+    cells: pl.DataFrame, lines: pl.Series, grid: Grid, chosen: str | None
+) -> tuple[pl.DataFrame, str]:
     """The cells, and the decimal mark of the file.
 
     `1,234` alone could be either number. Its column decides, then the other columns, then the kind of file.
     """
-    if options.decimal not in (None, ".", ","):
+    if chosen not in (None, ".", ","):
         raise InputError(tr("The decimal mark must be a point or a comma."))
-    commas = cells.select(pl.all().str.contains(",", literal=True).any()).row(0)
-    if options.decimal == "." or not (options.decimal or any(commas)):
+    options = grid.options
+    commas = grid.commas and any(column.str.contains(",", literal=True).any() for column in cells)
+    if chosen == "." or not (chosen or commas):
         return cells, "."
     votes = {column.name: vote for column in cells if (vote := _vote(column)) is not None}
-    mark = options.decimal or _mark(sum(votes.values())) or _by_kind_of_file(cells.select(list(votes)), lines, options)
+    mark = chosen or _mark(sum(votes.values())) or _by_kind_of_file(cells.select(list(votes)), lines, options)
     rewritten = []
     for name, vote in votes.items():
-        if (options.decimal or _mark(vote) or mark) == ",":
+        if (chosen or _mark(vote) or mark) == ",":
             cell = pl.col(name)
             fits = cell.str.contains(_COMMA_NUMBER)
             if options.sheet is not None:  # The true numbers of a workbook come with a point.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
 import re
@@ -30,41 +31,51 @@ SEPARATORS = ("\t", ";", "|", ",", "，", " ")
 """The first wins a tie: `1,5;2,5` has two cells."""
 
 _SPELLED_OUT = {"tab": "\t", "\\t": "\t", "space": " "}
-_DECLARED = re.compile(r'"?sep=([^"\n])"?[^\w\n]*(?=\n|$)', re.IGNORECASE)
-_MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|<table|<meta|MIME-Version:)", re.IGNORECASE)
+_DECLARED = re.compile(rb'"?sep=([\t -!#-~])"?[^\w\n]*(?=\n|$)', re.IGNORECASE)
+_MARKUP = re.compile(r"\ufeff?\s*(<\?xml|<!doctype|<html|<table|<meta|MIME-Version:)", re.IGNORECASE)
 _SPACE_RUN = r"[ \t\u3000]+"
 _SAMPLE_SIZE = 256 * 1024
 _BATCH = 5_000
 
 
 def parse_text(text: str, options: ReadOptions, progress: Progress) -> Grid:
-    text = text.lstrip("\ufeff").removesuffix("\x1a")
     if _MARKUP.match(text):
         raise InputError(tr("This is a web page or XML, not a table. Open it in Excel and save it as xlsx or CSV."))
-    if "\r" in text:
-        text = pl.Series([text]).str.replace_many(["\r\r\n", "\r\n", "\r"], ["\n"], leftmost=True).item()
-    refuse_oversize(text.count("\n"), 1)
-    declared = _DECLARED.match(text)
-    text = text[declared.end() :] if declared else text
-    separator = _checked(options.separator) if options.separator else declared[1] if declared else _detect(text)
+    # Bytes are several times as quick to search and to copy as text that holds Chinese.
+    data = text.encode(errors="replace").removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if declared := _DECLARED.match(data):
+        data = data[declared.end() :]
+    rows = data.count(b"\n") + (not data.endswith(b"\n"))
+    refuse_oversize(rows, 1)
+    stated = options.separator or (declared and declared[1].decode())
+    separator = _checked(stated) if stated else _detect(_sample(data))
     if separator == " ":
-        text = _spaces_to_tabs(text)
+        data = _spaces_to_tabs(data.decode()).encode()
     mark = "\t" if separator == " " else separator
     progress.report(0.3)
 
-    widths = tuple(map(len, _head(text, mark)))
-    cells = _parse_quickly(text, mark, max(widths, default=0))
+    widths = tuple(map(len, _head(_sample(data), mark)))
+    cells = _parse_quickly(data, mark, rows, max(widths, default=0))
     if cells is None:
-        cells = _parse_leniently(text, mark, progress.part(0.3, 0.8))
+        cells = _parse_leniently(data.decode(), mark, progress.part(0.3, 0.8))
     progress.report(0.8)
     lines = pl.int_range(1, cells.height + 1, eager=True)
-    if cells.height and cells.height != text.count("\n") + (not text.endswith("\n")):
+    if 0 < cells.height < rows:
         breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
         lines += breaks.cum_sum().shift(1, fill_value=0)
     cells = tidy(cells)
-    if "'" in text:  # What `write_csv` puts before text that looks like a formula.
+    if b"'" in data:  # What `write_csv` puts before text that looks like a formula.
         cells = cells.select(pl.all().str.replace(r"^'([=+\-@])", "${1}"))
-    return Grid("", cells, lines, replace(options, sheet=None, separator=separator), widths)
+    commas = b"," in data and (mark != "," or b'"' in data)
+    return Grid("", cells, lines, replace(options, sheet=None, separator=separator), widths, commas)
+
+
+def _sample(data: bytes) -> str:
+    return data[:_SAMPLE_SIZE].decode(errors="ignore")
 
 
 def _checked(separator: str) -> str:
@@ -74,9 +85,8 @@ def _checked(separator: str) -> str:
     return separator
 
 
-def _detect(text: str) -> str:
+def _detect(sample: str) -> str:
     """The separator that splits most rows, and splits them alike. A title or a ragged row only costs a point."""
-    sample = text[:_SAMPLE_SIZE]
 
     def score(separator: str) -> int:
         rows = _head(_spaces_to_tabs(sample), "\t") if separator == " " else _head(sample, separator)
@@ -115,35 +125,34 @@ def _reader(text: str, separator: str, strict: bool = False) -> Iterator[list[st
 def _head(text: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):  # The full reading names the place.
-        rows.extend(islice(_reader(text[:_SAMPLE_SIZE], separator), HEAD_ROWS))
+        rows.extend(islice(_reader(text, separator), HEAD_ROWS))
     return rows
 
 
-def _refuse_shape(rows: int, columns: int, text: str) -> None:
+def _refuse_shape(rows: int, columns: int, size: int) -> None:
     refuse_oversize(rows, columns)
-    if is_mostly_void(rows, columns, len(text)):
+    if is_mostly_void(rows, columns, size):
         raise InputError(tr("One line has {count:,} cells, far more than the others. Check it.", count=columns))
 
 
-def _parse_quickly(text: str, separator: str, width: int) -> pl.DataFrame | None:
+def _parse_quickly(data: bytes, separator: str, rows: int, width: int) -> pl.DataFrame | None:
     """With polars, which needs a one-byte separator and quotes that follow the rules."""
-    if not separator.isascii() or not text.strip("\n"):
+    if not separator.isascii() or not width:
         return None
     mark = f"\\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\n]*)'
-    if '"' in text and not pl.Series([text]).str.contains(rf"\A{cell}(?:[{mark}\n]{cell})*\z").item():
+    if b'"' in data and not pl.Series([data]).cast(pl.String).str.contains(rf"\A{cell}(?:[{mark}\n]{cell})*\z").item():
         return None
-    data, rows = text.encode(errors="replace"), text.count("\n") + 1
 
     def read(columns: int) -> pl.DataFrame:
-        _refuse_shape(rows, columns, text)
+        _refuse_shape(rows, columns, len(data))
         # A first line of our own sets the width, and keeps polars from taking the text for a compressed file.
         first = separator.join(f'"{name}"' for name in text_schema(columns)) + "\n"
         return pl.read_csv(first.encode() + data, separator=separator, schema=text_schema(columns))
 
     with suppress(pl.exceptions.PolarsError):
-        return read(max(width, 1))
-    lines = pl.Series([text]).str.replace_all(r'"[^"]*"', "").str.split("\n").item()
+        return read(width)
+    lines = pl.Series([data]).cast(pl.String).str.replace_all(r'"[^"]*"', "").str.split("\n").item()
     with suppress(pl.exceptions.PolarsError):
         return read(lines.str.count_matches(separator, literal=True).max() + 1)
     return None
@@ -155,7 +164,7 @@ def _parse_leniently(text: str, separator: str, progress: Progress) -> pl.DataFr
     rows, width, total = 0, 0, text.count("\n") + 1
     while batch := list(islice(records, _BATCH)):
         rows, width = rows + len(batch), max(1, width, *map(len, batch))
-        _refuse_shape(rows, width, text)
+        _refuse_shape(rows, width, len(text))
         columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
         parts.append(pl.DataFrame(columns, schema=text_schema(len(columns)), orient="col"))
         progress.report(rows / total)

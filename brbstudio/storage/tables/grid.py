@@ -45,6 +45,8 @@ class Grid:
     """The sheet, or the encoding and separator, that gave it."""
     widths: tuple[int, ...] = ()
     """How many cells each of the first rows of a text had, before the short ones were padded."""
+    commas: bool = True
+    """False if no cell can hold a comma, which saves looking."""
 
     def rows(self, most: int | None = None) -> list[list[str]]:
         """The cells as lists of one length, with "" for an empty cell."""
@@ -60,7 +62,7 @@ def text_schema(width: int) -> dict[str, type[pl.String]]:
 
 def tidy(cells: pl.DataFrame) -> pl.DataFrame:
     stripped = cells.select(pl.all().str.strip_chars(_SPACES))
-    return stripped.select(pl.when(pl.col(name) != "").then(pl.col(name)) for name in cells.columns)
+    return stripped.with_columns(column.set(empty, None) for column in stripped if (empty := column == "").any())
 
 
 def filled_rows(cells: pl.DataFrame) -> pl.Series:

@@ -53,7 +53,7 @@ class Source:
         header = find_header(self.grid, options.header_row, wanted)
         cells, lines, notices = take_samples(self.grid, header, wanted)
         limits.refuse_above(limits.MAX_ROWS, cells.height, tr("rows"))
-        cells, decimal = with_decimal_points(cells, lines, replace(self.grid.options, decimal=options.decimal))
+        cells, decimal = with_decimal_points(cells, lines, self.grid, options.decimal)
         if header.row is None and options.header_row is None:
             notices.append(tr("No header was found, so the columns are numbered."))
         roles: dict[str, Any] = guess_roles(cells, wanted)

@@ -44,13 +44,13 @@ def write_table(frame: pl.DataFrame, path: Path, progress: Progress | None = Non
             _write_xlsx(frame, stream, progress)
         else:
             stream.write(codecs.BOM_UTF8)
-            write_csv(frame, stream, "\t" if ending in (".tsv", ".txt") else ",", progress)
+            write_csv(frame, stream, "\t" if ending in (".tsv", ".txt") else ",", progress=progress)
 
 
-def write_csv(frame: pl.DataFrame, stream: BinaryIO, separator: str = ",", progress: Progress | None = None) -> None:
+def write_csv(frame: pl.DataFrame, stream: BinaryIO, separator: str = ",", header: bool = True, progress: Progress | None = None) -> None:
     """UTF-8. Text that Excel would run as a formula gets an apostrophe in front, which our reader takes off."""
     if frame.width:
-        names = pl.DataFrame([frame.columns], orient="row")
+        names = pl.DataFrame([frame.columns], orient="row").head(int(header))
         for part in (names, *_batches(frame, 2_000_000, progress or Progress())):
             text = pl.col(pl.String)
             risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_HARMLESS)
