@@ -31,6 +31,11 @@ def sample_names() -> list[str]:
     return sorted(folder.name for folder in folders if folder.joinpath("project.json").is_file())
 
 
+def holds_model(path: Path) -> bool:
+    """Whether a file is a project or a rule base, and not a table of readings."""
+    return path.suffix.lower() in (".brb", ".json")
+
+
 def read_model(model: str | Path) -> Model:
     """Raises `InputError` only if nothing can be read. The rule base may have errors."""
     name, path = str(model), Path(model)

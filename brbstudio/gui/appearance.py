@@ -1,0 +1,37 @@
+"""Puts the chosen language and theme into effect."""
+
+from PySide6.QtCore import QLibraryInfo, QLocale, Qt, QTranslator
+from PySide6.QtWidgets import QApplication
+
+from brbstudio.core.language import LANGUAGES, current_language, set_language, system_language
+from brbstudio.gui.settings import settings
+from brbstudio.render import theme
+
+
+def apply_appearance() -> None:
+    """The user's choice, or else the system's."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    chosen = settings().value("language")
+    set_language(chosen if isinstance(chosen, str) and chosen in LANGUAGES else system_language())
+    _translate_qt(application)
+
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    dark = settings().value("theme", "dark" if system_is_dark else "light") == "dark"
+    theme.set_theme(theme.DARK if dark else theme.LIGHT)
+    if application.styleSheet() != (sheet := theme.style_sheet()):
+        if not application.styleSheet():
+            application.setStyle("Fusion")
+        application.setFont(theme.font())
+        application.setPalette(theme.palette())
+        application.setStyleSheet(sheet)
+
+
+def _translate_qt(application: QApplication) -> None:
+    """Qt's own dialogs and context menus. Numbers keep their point, whatever the system's locale."""
+    chinese = current_language() == "zh"
+    QLocale.setDefault(QLocale("zh_CN" if chinese else "en_GB"))
+    translator = application.findChild(QTranslator) or QTranslator(application)
+    application.removeTranslator(translator)
+    if chinese and translator.load("qtbase_zh_CN", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(translator)

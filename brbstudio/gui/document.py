@@ -1,0 +1,128 @@
+"""The open project: the one door for edits, and what the pages share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui.jobs import Jobs, Latest
+from brbstudio.project.project import Project
+
+if TYPE_CHECKING:
+    from brbstudio.workflows.diagnose import Analysis
+
+
+class Document(QObject):
+    changed = Signal()
+    """The project, its analysis or the selected sample is new."""
+    replaced = Signal()
+    """Another project was opened."""
+    saved = Signal()
+
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project = Project()
+        self.path: Path | None = None
+        self.name = ""
+        self.opening = 0
+        """Counts the projects opened, so that late work can tell whether its own is still here."""
+        self.undo_stack = QUndoStack(self, undoLimit=500)
+        self.sample = 0
+        """The row of the data that is selected, on every page."""
+        self.analysis: Analysis | None = None
+        """The diagnosis of all samples under the present snapshot, and never an older one."""
+        self.analysis_problem = ""
+        """Why there is no analysis. Empty while one is being computed, or when there is no data."""
+        self._on_disk: Project | None = self.project
+        self._analyser = Latest(jobs, self)
+
+    @property
+    def modified(self) -> bool:
+        return self.project is not self._on_disk
+
+    @property
+    def title(self) -> str:
+        return self.name or tr("Untitled")
+
+    def open(self, project: Project, path: Path | None, name: str, modified: bool = False) -> None:
+        self.undo_stack.clear()
+        self.opening += 1
+        self.project, self.path, self.name, self.sample = project, path, name, 0
+        self._on_disk = None if modified else project
+        self.analyse()
+        self.replaced.emit()
+
+    def mark_saved(self, project: Project, path: Path) -> None:
+        self._on_disk, self.path, self.name = project, path, path.stem
+        self.saved.emit()
+
+    def edit(self, label: str, project: Project, gesture: object = None) -> None:
+        """Make `project` the present one, as one undo step. Successive edits with one `gesture` object merge."""
+        if project is not self.project:
+            self.undo_stack.push(_Edit(self, label, project, gesture))
+
+    def select_sample(self, row: int) -> None:
+        if row != self.sample:
+            self.sample = row
+            self.changed.emit()
+
+    def show(self, project: Project) -> None:
+        """For the undo stack alone."""
+        before, self.project = self.project, project
+        if project.data is None or self.sample >= len(project.data):
+            self.sample = 0
+        if project.base is not before.base or project.data is not before.data:
+            self.analyse()
+        self.changed.emit()
+
+    def analyse(self) -> None:
+        base, data = self.project.base, self.project.data
+        self.analysis, self.analysis_problem = None, ""
+        if data is None:
+            self._analyser.cancel()
+            return
+
+        def work(progress: Progress) -> Analysis:
+            from brbstudio.workflows.diagnose import analyse
+
+            return analyse(base, data, progress)
+
+        self._analyser.request(
+            tr("Diagnosing"),
+            work,
+            lambda analysis: self._analysed(analysis, ""),
+            lambda problem: self._analysed(None, problem),
+            lambda: self._analysed(self.analysis, tr("The diagnosis was stopped.")),
+        )
+
+    def _analysed(self, analysis: Analysis | None, problem: str) -> None:
+        self.analysis, self.analysis_problem = analysis, "" if analysis else problem
+        self.changed.emit()
+
+
+class _Edit(QUndoCommand):
+    """Two snapshots, which share what did not change."""
+
+    def __init__(self, document: Document, label: str, after: Project, gesture: object) -> None:
+        super().__init__(label.replace("&", "&&"))
+        self.document, self.before, self.after, self.gesture = document, document.project, after, gesture
+
+    def id(self) -> int:
+        return -1 if self.gesture is None else 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if isinstance(other, _Edit) and other.gesture is self.gesture:
+            self.after = other.after
+            return True
+        return False
+
+    def redo(self) -> None:
+        self.document.show(self.after)
+
+    def undo(self) -> None:
+        self.document.show(self.before)

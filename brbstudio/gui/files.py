@@ -1,0 +1,201 @@
+"""New, open, save and drop: every way in which a project enters or leaves the window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from brbstudio.core.errors import naming
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui import dialogs
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.recovery import Autosave, Leftover
+from brbstudio.gui.settings import remember_file
+from brbstudio.project.project import Project
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+    from brbstudio.storage.models import Model
+
+TABLE_ENDINGS = ["xlsx", "xls", "xlsm", "ods", "csv", "tsv", "txt"]
+_REPORT_ENDINGS = {".docx", ".doc", ".pdf", ".jsonl"}
+_Stamp = tuple[int, int] | None
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _read(model: str, progress: Progress) -> tuple[Model, _Stamp]:
+    from brbstudio.rules.checks import raise_errors
+    from brbstudio.storage.models import read_model
+
+    stamp, opened = _stamp(Path(model)), read_model(model)
+    progress.report()
+    # Errors that the rule base still shows can be mended in the window. Others mean that part of it was not read.
+    if not {problem for problem in opened.problems if problem.severity == "error"} <= {*opened.project.base.errors}:
+        with naming(model):
+            raise_errors(opened.problems)
+    return opened, stamp
+
+
+class Files(QObject):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__(host)
+        self._host, self._document = host, host.document
+        self._opener, self._saver = Latest(host.jobs, self), Latest(host.jobs, self, interrupt=False)
+        self._stamp: _Stamp = None
+        self.autosave = Autosave(host.document, host.jobs)
+        self.autosave.failed.connect(host.show_error)
+
+    def after_saving_changes(self, proceed: Callable[[], object]) -> None:
+        """Go on once nothing would be lost, or the user has agreed to lose it."""
+        if not self._host.may_drop_pages():
+            return
+        answer = "discard"
+        if self._document.modified:
+            question = tr("“{name}” has changes that are not saved.", name=self._document.title)
+            answers = {"save": tr("Save"), "discard": tr("Don't save"), "cancel": tr("Cancel")}
+            answer = dialogs.choose(self._host, question, answers)
+        if answer == "discard":
+            proceed()
+        elif answer == "save":
+            # The window stays alive during the save, and an edit made meanwhile must not be lost.
+            self.save(lambda: self.after_saving_changes(proceed) if self._document.modified else proceed())
+
+    def new(self, page: str = "attributes", then: Callable[[], object] | None = None) -> None:
+        def start() -> None:
+            self._show(Project(), None, "", page)
+            if then:
+                then()
+
+        self.after_saving_changes(start)
+
+    def ask_open(self) -> None:
+        kind = tr("Projects, rule bases and tables")
+        self.open_paths(dialogs.ask_open_paths(self._host, tr("Open…"), kind, ["brb", "json", *TABLE_ENDINGS], True))
+
+    def open_model(self, model: str | Path, page: str = "", then: Callable[[], object] | None = None) -> None:
+        """A project, a rule base or `sample:NAME`. Only a project is ever saved back to its file."""
+        name, path = str(model), Path(model)
+
+        def show(opened: Model, stamp: _Stamp, joins: bool) -> None:
+            is_project = path.suffix.lower() == ".brb"
+            if joins:
+                self._document.name = self._document.name or path.stem
+                self._document.edit(tr("Open a rule base"), replace(self._document.project, base=opened.project.base))
+                self._host.go(page or "diagnose")
+            else:
+                title = name.removeprefix("sample:") if name.startswith("sample:") else path.stem
+                self._show(opened.project, path.absolute() if is_project else None, title, page)
+                self._stamp = stamp
+            if stamp:
+                remember_file(path)
+            if opened.problems:
+                self._host.banner.say("\n".join(map(str, opened.problems)), "warning")
+            if then:
+                then()
+
+        def arrived(result: tuple[Model, _Stamp]) -> None:
+            # A bare rule base joins the data that are waiting for one.
+            bare = path.suffix.lower() != ".brb" and not name.startswith("sample:")
+            if bare and self._document.project.data is not None and not self._document.project.base.attributes:
+                show(*result, joins=True)
+            else:
+                self.after_saving_changes(lambda: show(*result, joins=False))
+
+        self._opener.request(tr("Opening"), lambda progress: _read(name, progress), arrived)
+
+    def recover(self, leftover: Leftover) -> None:
+        def show(opened: Model) -> None:
+            self._show(opened.project, leftover.original, leftover.name, "", modified=True)
+            self.autosave.adopt(leftover)
+            changed_since = (
+                leftover.original
+                and (stamp := _stamp(leftover.original))
+                and stamp[0] / 1e9 > leftover.saved.timestamp()
+            )
+            self._stamp = _stamp(leftover.original) if leftover.original and not changed_since else None
+
+        self._opener.request(
+            tr("Opening"),
+            lambda progress: _read(str(leftover.file), progress)[0],
+            lambda opened: self.after_saving_changes(lambda: show(opened)),
+        )
+
+    def open_paths(self, paths: list[Path]) -> None:
+        """Whatever was dropped or chosen: a model first, then a table of readings, or else reports."""
+        texts = [path for path in paths if path.suffix.lower() == ".txt"]
+        if len(texts) > 1 or any(path.is_dir() or path.suffix.lower() in _REPORT_ENDINGS for path in paths):
+            self._host.go("reports", files=paths)
+            return
+
+        def sort(progress: Progress) -> list[Path]:
+            from brbstudio.storage.models import holds_model
+
+            return [path for path in paths if holds_model(path)]
+
+        def start(models: list[Path]) -> None:
+            tables = [path for path in paths if path not in models]
+            if len(models) > 1 or len(tables) > 1:
+                self._host.show_error(tr("Open one project or rule base, and one table, at a time."))
+            elif models:
+                self.open_model(models[0], then=(lambda: self._host.import_data(tables[0])) if tables else None)
+            elif tables:
+                self._host.import_data(tables[0])
+
+        if paths:
+            self._opener.request(tr("Opening"), sort, start)
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        path, answer = self._document.path, "overwrite"
+        if path and not self._saver.busy and _stamp(path) not in (None, self._stamp):
+            question = tr("“{name}” was changed by another program after it was opened here.", name=path.name)
+            answers = {"copy": tr("Save as…"), "overwrite": tr("Overwrite"), "cancel": tr("Cancel")}
+            answer = dialogs.choose(self._host, question, answers)
+        if path is None or answer == "copy":
+            self.save_as(then)
+        elif answer == "overwrite":
+            self._write(path, then)
+
+    def save_as(self, then: Callable[[], object] | None = None) -> None:
+        kinds = {"brb": tr("BRB Studio project")}
+        if path := dialogs.ask_save_path(self._host, tr("Save as…"), self._document.title, kinds):
+            self._write(path, then)
+
+    def _write(self, path: Path, then: Callable[[], object] | None) -> None:
+        project, opening = self._document.project, self._document.opening
+
+        def work(progress: Progress) -> _Stamp:
+            from brbstudio.storage.archive import save_project
+
+            save_project(project, path, progress)
+            return _stamp(path)
+
+        def saved(stamp: _Stamp) -> None:
+            remember_file(path)
+            self._host.notify(tr("Saved to {file}", file=path))
+            if opening == self._document.opening:
+                self._stamp = stamp
+                self._document.mark_saved(project, path)
+                if then:
+                    then()
+
+        def failed(cause: str) -> None:
+            self._host.show_error(tr("The project was not saved, and your work is still here. {cause}", cause=cause))
+
+        self._saver.request(tr("Saving"), work, saved, failed)
+
+    def _show(self, project: Project, path: Path | None, name: str, page: str, modified: bool = False) -> None:
+        self._document.open(project, path, name, modified)
+        usual = "diagnose" if project.base.rules else "data" if project.data is not None else "attributes"
+        self._host.go(page or ("monitor" if project.monitoring != Project().monitoring else usual))

@@ -1,0 +1,66 @@
+"""What surrounds the pages: the side bar and the progress of background work."""
+
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.jobs import Job, Jobs
+from brbstudio.gui.page import PAGES
+from brbstudio.gui.widgets.basics import column, label, row, tool_button
+from brbstudio.render.icons import icon
+from brbstudio.render.theme import GAP
+
+_UNNOTICED_SECONDS = 0.25
+
+
+class SideBar(QFrame):
+    def __init__(self, go: Callable[[str], object]) -> None:
+        super().__init__()
+        self.setProperty("kind", "rail")
+        self.buttons: dict[str, QToolButton] = {}
+        for key, entry in PAGES.items():
+            if not entry.under:
+                self.buttons[key] = each = QToolButton()
+                each.setText(entry.title())
+                each.setCheckable(True)
+                each.setAutoExclusive(True)
+                each.setIcon(icon(key))
+                each.setIconSize(QSize(22, 22))
+                each.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+                each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+                each.setFixedSize(68, 54)
+                each.setToolTip(f"Ctrl+{len(self.buttons) - 1}")
+                each.clicked.connect(lambda _=False, key=key: go(key))
+        self.setLayout(column(*self.buttons.values(), None, gap=2, margin=GAP - 2))
+
+    def mark(self, key: str) -> None:
+        self.buttons[PAGES[key].under or key].setChecked(True)
+
+
+class JobIndicator(QWidget):
+    """The oldest job that has taken long enough to notice, with a button that stops it."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs, self._text, self._bar = jobs, label(kind="caption"), QProgressBar(textVisible=False)
+        self._job: Job | None = None
+        self._bar.setFixedWidth(160)
+        stop = tool_button("close", tr("Stop"), lambda: self._job.stop() if self._job else None)
+        stop.setFixedSize(20, 20)
+        self.setLayout(row(self._text, self._bar, stop))
+        jobs.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        noticed = time.monotonic() - _UNNOTICED_SECONDS
+        self._job = next(
+            (job for job in self._jobs.running if job.title and job.wanted and job.started < noticed), None
+        )
+        self.setVisible(self._job is not None)
+        if self._job:
+            fraction, text, _ = self._job.progress.latest
+            self._text.setText(f"{self._job.title} · {text[:60]}" if text else self._job.title)
+            self._bar.setMaximum(0 if fraction is None else 1000)
+            self._bar.setValue(int(1000 * (fraction or 0)))

@@ -1,0 +1,85 @@
+"""What every page is, and the list of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import Item, column, label, row
+from brbstudio.project.project import Project
+from brbstudio.render.theme import MARGIN, WIDE
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class Entry(NamedTuple):
+    """The page `key` is the class `KeyPage` of `brbstudio.gui.pages.key`, and has the icon `key`."""
+
+    title: Callable[[], str]
+    under: str = ""
+    """The side-bar entry that stands for a page without one of its own."""
+
+
+PAGES = {
+    "home": Entry(lambda: tr("Home")),
+    "data": Entry(lambda: tr("Data")),
+    "attributes": Entry(lambda: tr("Attributes")),
+    "rules": Entry(lambda: tr("Rules")),
+    "reports": Entry(lambda: tr("Reports")),
+    "train": Entry(lambda: tr("Train")),
+    "learn": Entry(lambda: tr("Learn from data"), under="train"),
+    "diagnose": Entry(lambda: tr("Diagnose")),
+    "monitor": Entry(lambda: tr("Monitor")),
+    "service": Entry(lambda: tr("Service")),
+}
+
+
+class Page(QWidget):
+    """Built when first shown, and built anew for another project, language or theme."""
+
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__()
+        self.host, self.document, self.jobs = host, host.document, host.jobs
+        self.document.changed.connect(self._refresh_if_visible)
+
+    @property
+    def project(self) -> Project:
+        return self.document.project
+
+    def lay_out(self, title: str, tools: list[Item], *content: Item) -> None:
+        """The title with the page's tools beside it, over the content."""
+        heading = label(title, "title")
+        heading.setMinimumHeight(30)
+        layout = column(row(heading, WIDE, *tools), *content)
+        layout.setContentsMargins(MARGIN, WIDE, MARGIN, WIDE)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        """Show the document. Called on coming into view and at every change while in view, so skip what is the same."""
+
+    def reveal(self, **target: Any) -> None:
+        """Follow a link from another page: see `MainWindow.go`."""
+
+    def accept_drop(self, paths: list[Path]) -> bool:
+        """Take files dropped on the window while this page is in view, or leave them to the window."""
+        return False
+
+    def unfinished_work(self) -> str:
+        """What would be lost if this page went away, as a sentence. The user is then asked first."""
+        return ""
+
+    def shut_down(self) -> None:
+        """Stop timers, threads and connections. Jobs owned by the page or its children are cancelled anyway."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible():
+            self.refresh()

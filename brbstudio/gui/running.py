@@ -1,0 +1,97 @@
+"""The life of the window's process: its log, its garbage collection and its warm-up."""
+
+import gc
+import logging
+import sys
+import threading
+from functools import partial
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication
+
+from brbstudio.core.home import home_folder
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import button
+from brbstudio.gui.window import MainWindow, load
+
+
+def run(application: QApplication, model: str | None) -> int:
+    window = open_window()
+    if model and model.startswith("sample:"):
+        window.files.open_model(model)
+    elif model:
+        window.files.open_paths([Path(model)])
+    status = application.exec()
+    window.finish()
+    return status
+
+
+def open_window() -> MainWindow:
+    # A job in plain Python would otherwise hold up each of the window's calls for 5 ms.
+    sys.setswitchinterval(0.0002)
+    window = MainWindow()
+    CrashReporter(window)
+    collect_garbage_here(window)
+    window.show()
+    QTimer.singleShot(100, window, partial(_after_first_paint, window))
+    return window
+
+
+def _after_first_paint(window: MainWindow) -> None:
+    window.jobs.start(window, "", lambda _: (load("pages.diagnose"), load("importing")))
+    if not QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese):
+        # Not translated: without the font, Chinese would show as boxes.
+        advice = "No Chinese font is installed. On Debian or Ubuntu, run: sudo apt install fonts-wqy-microhei"
+        window.banner.say(advice, "warning")
+
+
+def collect_garbage_here(parent: QObject) -> None:
+    """Python collects in whichever thread allocates, and a widget destroyed off the window's thread crashes Qt."""
+
+    def collect() -> None:
+        young, middle, _ = gc.get_count()
+        if young > 2_000:
+            # A full pass over all that the libraries hold would stall the window, so it comes seldom.
+            gc.collect(2 if gc.get_count()[2] > 30 else 1 if middle > 10 else 0)
+
+    gc.disable()
+    timer = QTimer(parent, interval=100)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+class CrashReporter(QObject):
+    """An unexpected exception is logged and shown, and the window carries on."""
+
+    _caught = Signal(str)
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._file = window, home_folder() / "brbstudio.log"
+        self._log = logging.Logger("brbstudio")
+        handler = RotatingFileHandler(self._file, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True)
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        self._log.addHandler(handler)
+        self._caught.connect(self._show)
+        sys.excepthook = self._report
+        threading.excepthook = lambda failure: self._report(failure.exc_type, failure.exc_value, failure.exc_traceback)
+
+    def _report(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
+        if kind is KeyboardInterrupt:
+            QTimer.singleShot(0, self._window, self._window.close)
+            return
+        self._log.error("Unexpected exception", exc_info=error)
+        self._caught.emit(f"{kind.__name__}: {str(error)[:200]}")
+
+    def _show(self, summary: str) -> None:
+        text = tr(
+            "Something went wrong inside BRB Studio ({summary}). Your work is still here and can be saved. "
+            "The details are in {file}.",
+            summary=summary,
+            file=self._file,
+        )
+        self._window.banner.say(text, "error", button(tr("Save"), self._window.files.save, "save"))
