@@ -1,0 +1,294 @@
+"""Edits to attributes and grades. Rules, formulas and the data's columns follow. A refused edit raises `InputError`."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.project.outcome_edits import free_name, moved, position, with_base
+from brbstudio.project.project import Project
+from brbstudio.rules.checks import attribute_errors, refuse_oversize
+from brbstudio.rules.columns import match_columns
+from brbstudio.rules.formulas import quoted, variables
+from brbstudio.rules.parts import Attribute, Grade, Rule, new_id
+from brbstudio.rules.readings import inputs_of
+from brbstudio.rules.wording import number
+
+_NAME_IN_FORMULA = re.compile(r"""["“”`](?:\\.|[^"“”`\\])*["“”`]|'[^']*'|(?<![\w.])[^\W\d]\w*(?!\w|\s*[(（])""")
+
+
+def attribute_of(project: Project, key: str) -> Attribute:
+    return project.base.attributes[position(project.base.attributes, key)]
+
+
+def new_attribute(name: str, grades: Sequence[str], values: Sequence[float] | None = None, **fields: Any) -> Attribute:
+    """With triangular curves, or categorical if it has no `values`. `fields` are those of `Attribute`."""
+    attribute = Attribute(new_id(), name, tuple(Grade(new_id(), each.strip()) for each in grades))
+    return replace(attribute if values is None else with_values(attribute, values), **fields)
+
+
+def add_attribute(project: Project, attribute: Attribute, column: str | None = None) -> Project:
+    """A new last attribute, which matters to no rule yet. It reads `column`, or else the column of its name."""
+    attributes = project.base.attributes
+    refuse_oversize(len(attributes) + 1, 0, 0)
+    attribute = _checked(replace(attribute, name=free_name(attribute.name, attributes)))
+    wanted = columns_read(project) | ({attribute.name: column} if column else {})
+    return _reading(with_base(project, attributes=(*attributes, attribute)), wanted)
+
+
+def change_attribute(project: Project, key: str, **changes: Any) -> Project:
+    """For what neither rules nor data refer to: every field but the name and the list of grades."""
+    return put_attribute(project, replace(attribute_of(project, key), **changes))
+
+
+def put_attribute(project: Project, attribute: Attribute) -> Project:
+    """Replace the attribute that has this id. The rules stay the same tuple, so their packing stays cached."""
+    if attribute == (before := attribute_of(project, attribute.id)):
+        return project
+    _checked(attribute, before)
+    attributes = tuple(attribute if each.id == attribute.id else each for each in project.base.attributes)
+    return with_base(project, attributes=attributes)
+
+
+def rename_attribute(project: Project, key: str, name: str) -> Project:
+    """It keeps its column, and its place in formulas. A name that found the column stays as an alias."""
+    old = attribute_of(project, key)
+    name = free_name(name, project.base.attributes, key)
+    if name == old.name or old.formula:
+        return change_attribute(project, key, name=name)
+    if any(name in _variables(each.formula) for each in project.base.attributes):
+        raise InputError(tr("A formula already reads a column called “{name}”.", name=name))
+    columns, data = columns_read(project), project.data
+    former = (old.name,) if data and old.name in columns and old.name not in data.mapping else ()
+    aliases = tuple(each for each in dict.fromkeys(old.aliases + former) if each != name)
+    attributes = tuple(
+        replace(each, name=name, aliases=aliases)
+        if each.id == key
+        else replace(each, formula=_renamed_in(each.formula, old.name, name))
+        for each in project.base.attributes
+    )
+    if data and old.name in data.mapping:
+        project = replace(project, data=data.with_input(old.name, None).with_input(name, data.mapping[old.name]))
+    wanted = {name if each == old.name else each: column for each, column in columns.items()}
+    return _reading(with_base(project, attributes=attributes), wanted)
+
+
+def move_attribute(project: Project, key: str, to: int) -> Project:
+    return with_base(project, attributes=moved(project.base.attributes, key, to))
+
+
+def delete_attribute(project: Project, key: str) -> Project:
+    """Rules that asked only for it go. The others lose the condition, and merge where nothing else tells them apart."""
+    alike: dict[object, list[Rule]] = {}
+    for rule in project.base.rules:
+        if set(rule.conditions) == {key}:
+            continue
+        group = _other_conditions(rule, key) if key in rule.conditions else rule.id
+        if key in rule.conditions or key in rule.attribute_weights:
+            conditions, weights = _without(rule.conditions, key), _without(rule.attribute_weights, key)
+            rule = replace(rule, conditions=conditions, attribute_weights=weights)
+        alike.setdefault(group, []).append(rule)
+    rules = tuple(_merged(group) for group in alike.values())
+    attributes = tuple(each for each in project.base.attributes if each.id != key)
+    return _reading(with_base(project, attributes=attributes, rules=rules), columns_read(project))
+
+
+def with_values(attribute: Attribute, values: Sequence[float]) -> Attribute:
+    """New referential values, one per grade. A categorical attribute becomes a measured one."""
+    grades = tuple(replace(grade, value=float(value)) for grade, value in zip(attribute.grades, values, strict=True))
+    for (low, below), (high, above) in pairwise(zip(grades, values, strict=True)):
+        if not below < above:
+            words = {"low": low.name, "below": number(below), "high": high.name, "above": number(above)}
+            raise InputError(tr("Values must ascend, but “{low}” is {below} and “{high}” is {above}.", **words))
+    kept = len(attribute.exponents) == len(grades) - 1
+    return replace(attribute, grades=grades, exponents=attribute.exponents if kept else (1.0,) * (len(grades) - 1))
+
+
+def as_categorical(attribute: Attribute) -> Attribute:
+    grades = tuple(Grade(grade.id, grade.name) for grade in attribute.grades)
+    return replace(attribute, grades=grades, exponents=(), limits=None, membership="power", log_axis=False)
+
+
+def with_exponent(attribute: Attribute, interval: int, exponent: float) -> Attribute:
+    exponents = attribute.exponents
+    return replace(attribute, exponents=(*exponents[:interval], exponent, *exponents[interval + 1 :]))
+
+
+def with_grade(attribute: Attribute, key: str, **changes: Any) -> Attribute:
+    grades = tuple(replace(grade, **changes) if grade.id == key else grade for grade in attribute.grades)
+    return replace(attribute, grades=grades)
+
+
+def add_grade(project: Project, key: str, name: str, value: float | None = None, interpolate: bool = False) -> Project:
+    """A rule that spans both neighbours takes the new grade in. `interpolate` adds rules between the others."""
+    old = attribute_of(project, key)
+    grade = Grade(new_id(), free_name(name, old.grades), value)
+    if old.categorical:
+        return change_attribute(project, key, grades=(*old.grades, replace(grade, value=None)))
+    if value is None or not math.isfinite(value):
+        raise InputError(tr("The grade “{name}” has no referential value.", name=grade.name))
+    at = sum(each < value for each in old.values)
+    inside = 0 < at < len(old.grades)
+    exponents = (*old.exponents[:at], old.exponents[at - 1] if inside else 1.0, *old.exponents[at:])
+    attribute = replace(old, grades=(*old.grades[:at], grade, *old.grades[at:]), exponents=exponents)
+    project = put_attribute(project, with_values(attribute, attribute.values))
+    rules = _with_new_grade(project.base.rules, attribute, grade, _neighbours(old, value), interpolate)
+    refuse_oversize(0, 0, len(rules))
+    return with_base(project, rules=rules)
+
+
+def rename_grade(project: Project, key: str, grade: str, name: str) -> Project:
+    """The normal grade stays normal, and the cells of a categorical attribute take the new name."""
+    old = attribute_of(project, key)
+    name, index = free_name(name, old.grades, grade), position(old.grades, grade)
+    attribute = with_grade(old, grade, name=name)
+    if attribute == old:
+        return project
+    if old.normal_index == index and attribute.normal_index is None:
+        attribute = replace(attribute, normal_grade=grade)
+    if old.categorical and project.data and (column := columns_read(project).get(old.name)):
+        wanted = next(each for each in inputs_of(project.base) if each.name == old.name)
+        if len(rows := np.flatnonzero(project.data.read(column, wanted) == index)):
+            project = replace(project, data=project.data.with_cells(rows, {column: [name]}))
+    return put_attribute(project, attribute)
+
+
+def move_grade(project: Project, key: str, grade: str, to: int) -> Project:
+    """Referential values must ascend, so they stay in place, and the grade takes its name and its rules along."""
+    old = attribute_of(project, key)
+    places = zip(moved(old.grades, grade, to), old.grades, strict=True)
+    return change_attribute(project, key, grades=tuple(replace(at, id=each.id, name=each.name) for each, at in places))
+
+
+def delete_grade(project: Project, key: str, grade: str) -> Project:
+    """Rules that asked for this grade alone go, because without the condition they would speak for every grade."""
+    old = attribute_of(project, key)
+    if len(old.grades) <= 2:
+        raise InputError(tr("An attribute needs at least two grades."))
+    index = position(old.grades, grade)
+    around = old.exponents[max(index - 1, 0) : index + 1]
+    joined = (math.sqrt(math.prod(around)),) if len(around) == 2 else ()
+    project = change_attribute(
+        project,
+        key,
+        grades=old.grades[:index] + old.grades[index + 1 :],
+        exponents=old.exponents[: max(index - 1, 0)] + joined + old.exponents[index + 1 :],
+        normal_grade=None if old.normal_grade == grade else old.normal_grade,
+    )
+    rules = []
+    for rule in project.base.rules:
+        if grade not in (asked := rule.conditions.get(key, ())):
+            rules.append(rule)
+        elif rest := tuple(each for each in asked if each != grade):
+            rules.append(replace(rule, conditions=rule.conditions | {key: rest}))
+    return with_base(project, rules=tuple(rules))
+
+
+def columns_read(project: Project) -> dict[str, str]:
+    """Input name to data column, for the inputs that have one."""
+    if project.data:
+        with suppress(InputError):
+            return match_columns(inputs_of(project.base), project.data.columns, project.data.mapping).found
+    return {}
+
+
+def _reading(project: Project, wanted: Mapping[str, str]) -> Project:
+    """Tie each input to its `wanted` column, where it would not find that by itself."""
+    if not (data := project.data):
+        return project
+    found = columns_read(project)
+    read = {name for each in project.base.attributes for name in _variables(each.formula) or (each.name,)}
+    tied = {name: column for name, column in wanted.items() if name in read and found.get(name) != column}
+    return replace(project, data=replace(data, mapping=data.mapping | tied)) if tied else project
+
+
+def _checked(attribute: Attribute, before: Attribute | None = None) -> Attribute:
+    """What was wrong already does not keep the user from mending something else."""
+    known = {problem.field for problem in attribute_errors(before)} if before else set()
+    if messages := [problem.message for problem in attribute_errors(attribute) if problem.field not in known]:
+        raise InputError("\n".join(dict.fromkeys(messages)))
+    return attribute
+
+
+def _variables(formula: str) -> tuple[str, ...]:
+    try:
+        return variables(formula) if formula else ()
+    except InputError:
+        return ()
+
+
+def _renamed_in(formula: str, old: str, new: str) -> str:
+    return _NAME_IN_FORMULA.sub(lambda name: quoted(new) if _variables(name[0]) == (old,) else name[0], formula)
+
+
+def _without(entries: Mapping[str, Any], key: str) -> dict[str, Any]:
+    return {each: value for each, value in entries.items() if each != key}
+
+
+def _other_conditions(rule: Rule, key: str) -> frozenset[tuple[str, frozenset[str]]]:
+    return frozenset((each, frozenset(grades)) for each, grades in rule.conditions.items() if each != key)
+
+
+def _mixed(parts: Sequence[tuple[Rule, float]]) -> tuple[dict[str, float], float]:
+    """The beliefs and weight of one rule that stands for several, each of which matches by its share."""
+    weight = sum(rule.weight * share for rule, share in parts)
+    beliefs: dict[str, float] = {}
+    for rule, share in parts:
+        say = rule.weight * share / weight if weight else 1 / len(parts)
+        for outcome, belief in rule.beliefs.items():
+            beliefs[outcome] = beliefs.get(outcome, 0.0) + say * belief
+    return {outcome: round(belief, 12) for outcome, belief in beliefs.items()}, round(weight, 12)
+
+
+def _merged(rules: Sequence[Rule]) -> Rule:
+    if len(rules) == 1:
+        return rules[0]
+    beliefs, weight = _mixed([(rule, 1 / len(rules)) for rule in rules])
+    note = "; ".join(dict.fromkeys(rule.note for rule in rules if rule.note))
+    sources = tuple(dict.fromkeys(source for rule in rules for source in rule.sources))
+    return replace(rules[0], beliefs=beliefs, weight=weight, note=note, sources=sources)
+
+
+def _neighbours(attribute: Attribute, value: float) -> dict[str, float]:
+    """The grades on either side of a value, by id, with its membership in each."""
+    grades, values = attribute.grades, attribute.values
+    at = sum(each < value for each in values)
+    if not 0 < at < len(grades):
+        return {grades[min(at, len(grades) - 1)].id: 1.0}
+    lower = ((values[at] - value) / (values[at] - values[at - 1])) ** attribute.exponents[at - 1]
+    return {grades[at - 1].id: lower, grades[at].id: 1 - lower}
+
+
+def _with_new_grade(
+    rules: Iterable[Rule], attribute: Attribute, grade: Grade, neighbours: Mapping[str, float], interpolate: bool
+) -> tuple[Rule, ...]:
+    key = attribute.id
+    places: list[Rule | list[tuple[Rule, float]]] = []
+    pairs: dict[object, list[tuple[Rule, float]]] = {}
+    for rule in rules:
+        asked = rule.conditions.get(key, ())
+        shares = [share for each, share in neighbours.items() if each in asked]
+        if len(shares) == 2:
+            spanned = tuple(each.id for each in attribute.grades if each.id in (*asked, grade.id))
+            rule = replace(rule, conditions=rule.conditions | {key: spanned})
+        places.append(rule)
+        if len(shares) == 1 and interpolate:
+            if not (pair := pairs.setdefault(_other_conditions(rule, key), [])):
+                places.append(pair)
+            pair.append((rule, shares[0]))
+
+    def between(pair: list[tuple[Rule, float]]) -> Rule:
+        nearer, _ = max(pair, key=lambda part: part[1])
+        conditions = nearer.conditions | {key: (grade.id,)}
+        return Rule(new_id(), conditions, *_mixed(pair), nearer.attribute_weights, origin=nearer.origin)
+
+    return tuple(place if isinstance(place, Rule) else between(place) for place in places)
