@@ -36,12 +36,9 @@ def hold_out(targets: Targets, share: float, seed: int) -> Split:
     order, kept = _dealt(targets, seed), np.zeros(len(targets), dtype=bool)
     kept[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
     if not targets.numeric:
-        kept[np.unique(targets.values, return_index=True)[1][_emptied(targets, kept)]] = False
+        classes, first = np.unique(targets.values, return_index=True)
+        kept[first[~np.isin(classes, targets.values[~kept])]] = False
     return Split.keeping_back(kept)
-
-
-def _emptied(targets: Targets, kept: np.ndarray) -> np.ndarray:
-    return ~np.isin(np.unique(targets.values), targets.values[~kept])
 
 
 def stratified_folds(targets: Targets, folds: int, seed: int) -> list[Split]:
@@ -56,9 +53,18 @@ def grouped_folds(groups: np.ndarray, folds: int) -> list[Split]:
     """No group, such as a machine or a run, lies on both sides."""
     from sklearn.model_selection import GroupKFold
 
-    if (count := len(np.unique(groups))) < 2:
+    return [Split(*each) for each in GroupKFold(min(folds, len(_distinct(groups)))).split(groups, groups=groups)]
+
+
+def hold_out_groups(groups: np.ndarray, share: float, seed: int) -> Split:
+    shuffled = np.random.default_rng(seed).permutation(_distinct(groups))
+    return Split.keeping_back(np.isin(groups, shuffled[: np.clip(round(share * len(shuffled)), 1, len(shuffled) - 1)]))
+
+
+def _distinct(groups: np.ndarray) -> np.ndarray:
+    if len(distinct := np.unique(groups)) < 2:
         raise InputError(tr("A grouped split needs at least two groups, and there is only one."))
-    return [Split(*each) for each in GroupKFold(min(folds, count)).split(groups, groups=groups)]
+    return distinct
 
 
 def in_time(order: np.ndarray, share: float) -> Split:

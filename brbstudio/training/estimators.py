@@ -1,0 +1,245 @@
+"""Belief rule bases as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import listed, tr
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import Diagnosis, diagnose
+from brbstudio.rules.readings import derive, encode, inputs_of, read_input
+from brbstudio.training.settings import Group, Optimiser, Pin, Settings
+from brbstudio.training.targets import Targets, encode_targets
+from brbstudio.training.tuner import tune
+
+UNDIAGNOSED = "undiagnosed"
+
+
+class _Estimator(BaseEstimator):
+    """Tunes a copy of `rule_base`, or without one learns at most `max_rules` rules of `max_conditions` conditions.
+
+    The other arguments are those of `training.settings.Settings`, and apply to tuning. `X` is rows × inputs with
+    NaN for a missing reading, or a data frame. A `random_state` of None counts as 0, so every fit is repeatable.
+    """
+
+    def __init__(
+        self,
+        rule_base: RuleBase | None = None,
+        *,
+        max_rules: int = 40,
+        max_conditions: int = 4,
+        optimiser: Optimiser = Settings.optimiser,
+        groups: Sequence[Group] = Settings.groups,
+        pins: Sequence[Pin] = Settings.pins,
+        belief_reach: float = Settings.belief_reach,
+        weight_reach: float = Settings.weight_reach,
+        curve_reach: float = Settings.curve_reach,
+        free_ignorance: bool = Settings.free_ignorance,
+        balance: float = Settings.balance,
+        class_codes: bool = Settings.class_codes,
+        caution: float = Settings.caution,
+        validation_share: float = Settings.validation_share,
+        iterations: int | None = Settings.iterations,
+        random_state: Any = None,
+    ) -> None:
+        self.rule_base = rule_base
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.optimiser = optimiser
+        self.groups = groups
+        self.pins = pins
+        self.belief_reach = belief_reach
+        self.weight_reach = weight_reach
+        self.curve_reach = curve_reach
+        self.free_ignorance = free_ignorance
+        self.balance = balance
+        self.class_codes = class_codes
+        self.caution = caution
+        self.validation_share = validation_share
+        self.iterations = iterations
+        self.random_state = random_state
+
+    def diagnose(self, X: Any) -> Diagnosis:
+        """Beliefs, unassigned belief and status for each row, as `RuleBase.diagnose` gives them."""
+        check_is_fitted(self)
+        base, X = self.rule_base_, _table(X)
+        if self._columns is None:
+            return base.diagnose(X)
+        by_name = hasattr(X, "columns") and hasattr(self, "feature_names_in_")
+        columns = _columns(X, None if by_name else self._columns)
+        if absent := [name for name in base.inputs if name not in columns]:
+            headers = listed(columns, 12)
+            raise InputError(
+                tr("There is no column for “{name}”. The columns are {headers}.", name=absent[0], headers=headers)
+            )
+        return diagnose(
+            base, derive(base, {each.name: read_input(each, columns[each.name]) for each in inputs_of(base)})
+        )
+
+    def _take(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        if y is None:
+            raise InputError(tr("The target y is missing."))
+        if self.rule_base is not None and not isinstance(self.rule_base, RuleBase):
+            raise TypeError("rule_base must be a RuleBase: see RuleBase.from_dict.")
+        X = _table(X)
+        # numpy would turn a NaN among names into the name "nan".
+        y = column_or_1d(np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y), warn=True)
+        if len(X) != len(y):
+            raise InputError(tr("There are {rows} rows of readings, but {count} targets.", rows=len(X), count=len(y)))
+        self.n_features_in_ = X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if hasattr(X, "columns"):
+            self.feature_names_in_ = np.array(X.columns, dtype=object)
+        return X, y
+
+    def _seed(self) -> int:
+        if self.random_state is None or isinstance(self.random_state, Integral):
+            return int(self.random_state or 0)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _tune(self, base: RuleBase, X: Any, targets: Targets) -> None:
+        chosen = {each.name: getattr(self, each.name) for each in fields(Settings) if each.name != "seed"}
+        tuned = tune(base, encode(base, X), targets, Settings(**chosen, seed=self._seed()))
+        self.rule_base_, self.history_ = tuned.base, tuned.history
+        self._columns: list[str] | None = None
+
+    def _learn(self, X: Any, y: np.ndarray, numeric: bool) -> None:
+        from brbstudio.training.learning import learn_rule_base
+
+        self.rule_base_ = learn_rule_base(
+            X,
+            y,
+            numeric=numeric,
+            max_rules=self.max_rules,
+            max_conditions=self.max_conditions,
+            random_state=self._seed(),
+        )
+        self._columns = list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(X.shape[1])]))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rule_base_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+
+class BRBRegressor(RegressorMixin, _Estimator):
+    __doc__ = f"Estimates a number on the outcomes' utility scale.\n\n{_Estimator.__doc__}"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._take(X, y)
+        if self.rule_base is None:
+            self._learn(X, y, numeric=True)
+        else:
+            self._tune(self.rule_base, X, encode_targets(self.rule_base, y, numeric=True))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Where no rule applies, this is the middle of the utilities."""
+        return np.asarray(self.diagnose(X).utility)
+
+
+class BRBClassifier(ClassifierMixin, _Estimator):
+    __doc__ = f"Predicts the leading outcome, spelled and typed as the labels are.\n\n{_Estimator.__doc__}"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._take(X, y)
+        labels, index = _distinct(y)
+        if self.rule_base is None:
+            self._learn(X, np.array([*map(str, labels), None], dtype=object)[index], numeric=False)
+            positions = encode_targets(self.rule_base_, [str(label) for label in labels], numeric=False).classes
+        else:
+            names = np.array([*labels.tolist(), None], dtype=object)[index]
+            targets = encode_targets(self.rule_base, names, numeric=False)
+            self._tune(self.rule_base, X, targets)
+            positions = encode_targets(self.rule_base, labels.tolist(), numeric=False).classes
+        self._name_classes(labels, positions, np.bincount(index[index >= 0]))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Where no outcome leads: "undiagnosed", or for numbers -1 (or less, if -1 is a label)."""
+        leading, classes = self.diagnose(X).leading_index, self.classes_
+        chosen = np.append(self._class_of_outcome, -1)[leading]
+        if (chosen >= 0).all():
+            return classes[chosen]
+        if classes.dtype.kind not in "biuf":
+            return np.append(classes.astype(object), UNDIAGNOSED)[chosen]
+        numbers = classes if classes.dtype.kind == "f" else classes.astype(np.int64)
+        return np.append(numbers, numbers.min() - 1 if -1 in numbers else -1)[chosen]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Rows × `classes_`: the beliefs, with the unassigned part shared equally. They are not calibrated."""
+        beliefs, named = self.diagnose(X).beliefs, self._class_of_outcome >= 0
+        shares = np.zeros((len(beliefs), len(self.classes_)))
+        shares[:, self._class_of_outcome[named]] = beliefs[:, named]
+        return shares + (1 - shares.sum(axis=1, keepdims=True)).clip(min=0) / len(self.classes_)
+
+    def _name_classes(self, labels: np.ndarray, positions: np.ndarray, counts: np.ndarray) -> None:
+        """Each outcome takes its commonest spelling among the labels. One that is not among them keeps its name."""
+        textual = labels.dtype.kind not in "biuf"
+        spelled: dict[int, Any] = {}
+        for position, outcome in enumerate(self.rule_base_.outcomes):
+            if textual or outcome.name.isdecimal():
+                spelled[position] = outcome.name if textual else int(outcome.name)
+        spelled |= {int(positions[each]): labels[each] for each in np.argsort(counts) if positions[each] >= 0}
+        self.classes_, inverse = np.unique(
+            np.array(list(spelled.values()), dtype=object if textual else labels.dtype), return_inverse=True
+        )
+        self._class_of_outcome = np.full(len(self.rule_base_.outcomes), -1)
+        self._class_of_outcome[list(spelled)] = inverse
+
+
+def _distinct(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted labels, and each row's place among them: -1 where it is blank."""
+    if y.dtype.kind == "O":
+        known = np.array(
+            [isinstance(label, str | Integral | float | np.generic) and label == label for label in y], bool
+        )
+        present = np.array(y[known].tolist())
+    else:
+        known = y == y
+        present = y[known]
+    if present.dtype.kind == "f":
+        check_classification_targets(present)
+    index = np.full(len(y), -1)
+    labels, index[known] = np.unique(present, return_inverse=True)
+    return labels, index
+
+
+def _table(X: Any) -> Any:
+    """A data frame whose columns have names, or else an array."""
+    if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
+        return X
+    if hasattr(X, "toarray"):
+        raise TypeError("Sparse input is not supported: call X.toarray().")
+    table = np.asarray(X)
+    if table.ndim != 2:
+        raise InputError(tr("Expected a table of rows and columns, but the shape is {shape}.", shape=table.shape))
+    return table
+
+
+def _columns(X: Any, names: Sequence[str] | None) -> dict[str, Any]:
+    """By the data frame's own names, or by position under `names`."""
+    if names is None:
+        return {name: X[name] for name in X.columns}
+    if X.shape[1] != len(names):
+        message = tr(
+            "Expected rows of {count} readings ({names}), but the shape is {shape}.",
+            count=len(names),
+            names=listed(names, 12),
+            shape=X.shape,
+        )
+        raise InputError(message)
+    return dict(zip(names, np.asarray(X).T, strict=True))
