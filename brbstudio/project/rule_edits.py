@@ -1,0 +1,152 @@
+"""Edits to the rules and the named versions. A refused edit raises `InputError`; an idle one returns its project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from brbstudio.core import limits
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.project.project import Project, Version
+from brbstudio.rules.checks import BELIEF_TOLERANCE, Problem, raise_errors
+from brbstudio.rules.fields import Field, field_title, reader
+from brbstudio.rules.grid import Conditions, is_filled, missing_combinations
+from brbstudio.rules.parts import Rule, new_id
+
+Texts = Mapping[Field, Mapping[int, str]]
+"""What was typed or pasted: by column, the text for each rule's position."""
+
+
+def with_rules(project: Project, rules: Iterable[Rule]) -> Project:
+    rules = tuple(rules)
+    limits.refuse_above(limits.MAX_RULES, len(rules), tr("rules"))
+    return project if rules == project.base.rules else replace(project, base=replace(project.base, rules=rules))
+
+
+def with_new_rule(
+    project: Project, conditions: Conditions | None = None, beliefs: Mapping[str, float] | None = None
+) -> Project:
+    """At the end, so that the other rules keep their numbers."""
+    return with_rules(project, (*project.base.rules, Rule(new_id(), dict(conditions or {}), dict(beliefs or {}))))
+
+
+def with_copies(project: Project, ids: Collection[str]) -> Project:
+    chosen, rules = set(ids), project.base.rules
+    return with_rules(project, (*rules, *(replace(rule, id=new_id()) for rule in rules if rule.id in chosen)))
+
+
+def without_rules(project: Project, ids: Collection[str]) -> Project:
+    chosen = set(ids)
+    return with_rules(project, (rule for rule in project.base.rules if rule.id not in chosen))
+
+
+def with_texts(project: Project, texts: Texts) -> Project:
+    """Set cells from text, all of them or none. Positions past the last rule add rules.
+
+    Beliefs may add up to more than 1, because they do so on the way from one distribution to another.
+    """
+    base, problems = project.base, []
+    changes: dict[int, dict[str, Any]] = {}
+    count = max((max(column, default=-1) + 1 for column in texts.values()), default=0)
+    limits.refuse_above(limits.MAX_RULES, count, tr("rules"))
+    rules = [*base.rules, *(Rule(new_id()) for _ in range(count - len(base.rules)))]
+    for field, column in texts.items():
+        values, causes = _read_all(reader(base, field), column.values())
+        for row, text in column.items():
+            if text in causes:
+                place = tr("Rule {number}, “{column}”", number=row + 1, column=field_title(base, field))
+                problems.append((row, Problem(place, causes[text])))
+            elif (value := values[text]) != field.of(rules[row]):
+                _set(changes.setdefault(row, {}), rules[row], field, value)
+    raise_errors(problem for _, problem in sorted(problems, key=lambda each: each[0]))
+    for row, changed in changes.items():
+        rules[row] = replace(rules[row], **changed)
+    return with_rules(project, rules)
+
+
+def _read_all(read: Callable[[str], Any], texts: Iterable[str]) -> tuple[dict[str, Any], dict[str, str]]:
+    values, causes = {}, {}
+    for text in set(texts):
+        try:
+            values[text] = read(text)
+        except InputError as error:
+            causes[text] = str(error)
+    return values, causes
+
+
+def _set(changed: dict[str, Any], rule: Rule, field: Field, value: Any) -> None:
+    if not field.key:
+        changed[field.kind] = value
+        return
+    if field.kind not in changed:
+        changed[field.kind] = dict(getattr(rule, field.kind))
+    if value is None:
+        del changed[field.kind][field.key]
+    else:
+        changed[field.kind][field.key] = value
+
+
+def with_full_grid(project: Project) -> Project:
+    """Add an unfilled rule for every combination of grades that has none."""
+    added = (Rule(new_id(), conditions) for conditions in missing_combinations(project.base))
+    return with_rules(project, (*project.base.rules, *added))
+
+
+def with_interpolation(project: Project, progress: Progress | None = None) -> Project:
+    """Fill the unfilled rules from the filled ones around them."""
+    from brbstudio.rules.interpolation import interpolated_beliefs
+
+    if not any(map(is_filled, project.base.rules)):
+        raise InputError(tr("Fill in some rules first, so that there is something to interpolate from."))
+    found, note = interpolated_beliefs(project.base, progress), tr("Interpolated")
+    return with_rules(
+        project,
+        (
+            replace(rule, beliefs=found[rule.id], note=rule.note or note) if found.get(rule.id) else rule
+            for rule in project.base.rules
+        ),
+    )
+
+
+def with_equal_beliefs(project: Project) -> Project:
+    """Fill the unfilled rules as the motor paper does: every outcome alike, with weight 1."""
+    equal = {outcome.id: 1 / len(project.base.outcomes) for outcome in project.base.outcomes}
+    rules = project.base.rules
+    return with_rules(
+        project, (rule if is_filled(rule) else replace(rule, beliefs=equal, weight=1.0) for rule in rules)
+    )
+
+
+def with_sums_of_one(project: Project, ids: Collection[str]) -> Project:
+    """Scale these rules' beliefs, so that nothing is unassigned and nothing is over."""
+
+    def scaled(rule: Rule) -> Rule:
+        total = sum(rule.beliefs.values())
+        if total <= 0 or abs(total - 1) <= BELIEF_TOLERANCE:
+            return rule
+        return replace(rule, beliefs={key: belief / total for key, belief in rule.beliefs.items()})
+
+    chosen = set(ids)
+    return with_rules(project, (scaled(rule) if rule.id in chosen else rule for rule in project.base.rules))
+
+
+def with_version_restored(project: Project, key: str) -> Project:
+    base = next(version.base for version in project.versions if version.id == key)
+    return project if base is project.base else replace(project, base=base)
+
+
+def with_version_renamed(project: Project, key: str, name: str) -> Project:
+    if not name.strip():
+        raise InputError(tr("A version needs a name."))
+    return _with_versions(project, [replace(v, name=name.strip()) if v.id == key else v for v in project.versions])
+
+
+def without_version(project: Project, key: str) -> Project:
+    return _with_versions(project, [version for version in project.versions if version.id != key])
+
+
+def _with_versions(project: Project, versions: Sequence[Version]) -> Project:
+    return project if tuple(versions) == project.versions else replace(project, versions=tuple(versions))

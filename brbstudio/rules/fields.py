@@ -1,0 +1,203 @@
+"""A rule's cells as text, both ways: for typing, pasting and rule tables alike."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import listed, tr
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.columns import name_key
+from brbstudio.rules.parts import Origin, Rule
+
+Kind = Literal["conditions", "beliefs", "attribute_weights", "weight", "origin", "note"]
+
+_NOTHING = {"", "n/a", "#n/a", "na", "n.a.", "-", "--", "—", "——", "–", "/", "\\"}
+_ANY = _NOTHING | {"any", "all", "*", "任意", "任何", "任意值", "不限", "无关", "don'tcare"}
+_OR = re.compile(r"\s+or\s+|或者?|[,，、;；|/\n]", re.IGNORECASE)
+_TO = re.compile(r"\.\.+|…|\s+to\s+|[-–—~～至到]", re.IGNORECASE)
+_BOUND = re.compile(r"(>=|<=|[≥≤><])(.+)")
+_ORIGINS: dict[Origin, tuple[str, str]] = {
+    "expert": ("expert", "专家"),
+    "report": ("report", "报告"),
+    "data": ("data", "数据"),
+}
+
+
+class Field(NamedTuple):
+    """A column of the rule table: a field of `Rule` and, where that is a dictionary, an attribute's or outcome's id."""
+
+    kind: Kind
+    key: str = ""
+
+    def of(self, rule: Rule) -> Any:
+        """None where the cell is empty."""
+        value = getattr(rule, self.kind)
+        return value.get(self.key) if self.key else value
+
+
+def field_title(base: RuleBase, field: Field) -> str:
+    parts = base.outcomes if field.kind == "beliefs" else base.attributes
+    name = next((part.name for part in parts if part.id == field.key), "")
+    if field.kind == "attribute_weights":
+        return tr("Weight of {attribute}", attribute=name)
+    return name if field.key else {"weight": tr("Rule weight"), "origin": tr("Origin"), "note": tr("Note")}[field.kind]
+
+
+def origin_text(origin: Origin) -> str:
+    return {"expert": tr("expert|origin"), "report": tr("report|origin"), "data": tr("data|origin")}[origin]
+
+
+def writer(base: RuleBase, field: Field) -> Callable[[Any], str]:
+    """From a cell's value to text that `reader` turns back into the same value."""
+    if field.kind == "conditions":
+        ids, names = _grades(base, field)
+        return lru_cache(None)(lambda chosen: condition_text(names, [ids.index(g) for g in chosen or () if g in ids]))
+    if field.kind in ("origin", "note"):
+        return origin_text if field.kind == "origin" else str  # type: ignore[return-value]
+    return lambda value: "" if value is None else repr(float(value)).removesuffix(".0")
+
+
+def reader(base: RuleBase, field: Field) -> Callable[[str], Any]:
+    """From text to a cell's value. It raises `InputError` with the cause."""
+    if field.kind == "conditions":
+        ids, names = _grades(base, field)
+        return lambda text: tuple(ids[place] for place in read_condition(names, text)) or None
+    readers: dict[str, Callable[[str], Any]] = {
+        "beliefs": read_belief,
+        "attribute_weights": read_weight,
+        "weight": partial(read_weight, default=1.0),
+        "origin": read_origin,
+        "note": str.strip,
+    }
+    return readers[field.kind]
+
+
+def _grades(base: RuleBase, field: Field) -> tuple[list[str], tuple[str, ...]]:
+    grades = next(each.grades for each in base.attributes if each.id == field.key)
+    return [grade.id for grade in grades], tuple(grade.name for grade in grades)
+
+
+def condition_text(names: Sequence[str], chosen: Sequence[int]) -> str:
+    """Such as "any", "warm or hot" and "low – high". Names that would be misread are written as a JSON list."""
+    picked = [names[place] for place in chosen]
+    spellings = [tr(" or ").join(picked)] if picked else [tr("any|condition"), "*"]
+    if len(picked) > 2:
+        spellings.insert(0, f"{picked[0]} – {picked[-1]}")
+    for text in spellings:
+        with suppress(InputError):
+            if read_condition(names, text) == tuple(chosen):
+                return text
+    return json.dumps(picked, ensure_ascii=False) if picked else ""
+
+
+def means_any(text: str) -> bool:
+    return name_key(text) in _ANY
+
+
+def alternatives(text: str) -> list[str]:
+    return [part.strip() for part in _OR.split(text) if part.strip()]
+
+
+def read_condition(names: Sequence[str], text: str) -> tuple[int, ...]:
+    """The places among `names` of a grade, a list, a range or a bound such as "≥ warm". Empty for "any"."""
+    if (whole := _place(names, text.strip())) is not None:
+        return (whole,)
+    if means_any(text):
+        return ()
+    if text.lstrip().startswith('["'):
+        with suppress(ValueError, RecursionError):
+            return tuple(dict.fromkeys(names.index(name) for name in json.loads(text)))
+    places: list[int] = []
+    for part in alternatives(text) or [text]:
+        if not (found := _span(names, part)):
+            message = tr("“{text}” is not a grade. The grades are {grades}.", text=part[:40], grades=listed(names, 12))
+            raise InputError(message)
+        places += found
+    return tuple(dict.fromkeys(places))
+
+
+def _span(names: Sequence[str], text: str) -> Sequence[int]:
+    if (place := _place(names, text)) is not None:
+        return [place]
+    if (bound := _BOUND.fullmatch(text)) and (place := _place(names, bound[2].strip())) is not None:
+        strict = bound[1] in "<>"
+        return range(place + strict, len(names)) if bound[1][0] in ">≥" else range(place + 1 - strict)
+    for mark in _TO.finditer(text[:400]):
+        low, high = _place(names, text[: mark.start()].strip()), _place(names, text[mark.end() :].strip())
+        if low is not None and high is not None:
+            return range(min(low, high), max(low, high) + 1)
+    return []
+
+
+def _place(names: Sequence[str], text: str) -> int | None:
+    if text in names:
+        return names.index(text)
+    key = grade_key(text)
+    fitting = [place for place, name in enumerate(names) if grade_key(name) == key]
+    return fitting[0] if text and len(fitting) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def grade_key(name: str) -> str | float:
+    """Case and spaces decide nothing, and Excel turns the grade `1.0` into `1`."""
+    number = number_or_none(name)
+    return name_key(name) if number is None else number
+
+
+def number_or_none(text: str) -> float | None:
+    try:
+        return read_number(text)
+    except InputError:
+        return None
+
+
+def read_number(text: str) -> float | None:
+    """None for a blank or `N/A`. `80%` and `0,8` are both 0.8."""
+    try:
+        number = float(text)
+    except ValueError:
+        number = _odd_number(text)
+        if name_key(text) in _NOTHING:
+            return None
+    if not math.isfinite(number) or "_" in text:
+        raise InputError(tr("“{text}” is not a number.", text=text[:40]))
+    return number
+
+
+def _odd_number(text: str) -> float:
+    bare = unicodedata.normalize("NFKC", text).replace("−", "-").replace("。", ".").strip()
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", bare):
+        raise InputError(tr("“{text}” can be read in two ways. Write it without the comma.", text=text))
+    try:
+        number = float(bare.removesuffix("%").replace(",", "."))
+    except ValueError:
+        return math.nan
+    return float(f"{number / 100:.15g}") if bare.endswith("%") else number
+
+
+def read_belief(text: str) -> float | None:
+    if (belief := read_number(text)) is not None and not 0 <= belief <= 1:
+        raise InputError(tr("A belief is from 0 to 1, or from 0% to 100%, not {value}.", value=text.strip()))
+    return belief
+
+
+def read_weight(text: str, default: float | None = None) -> float | None:
+    if (weight := read_number(text)) is not None and weight < 0:
+        raise InputError(tr("A weight must be 0 or more, not {value}.", value=text.strip()))
+    return default if weight is None else weight
+
+
+def read_origin(text: str) -> Origin:
+    for origin, words in _ORIGINS.items():
+        if name_key(text) in ("", *words):
+            return origin
+    origins = listed(map(origin_text, _ORIGINS))
+    raise InputError(tr("“{text}” is not an origin. The origins are {origins}.", text=text[:40], origins=origins))
