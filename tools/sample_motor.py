@@ -1,4 +1,4 @@
-"""The motor sample: the paper's incomplete rule base, a report that we wrote, and readings that this script simulates."""
+"""The motor sample: the paper's incomplete rule base, a report that we wrote, and simulated readings."""
 
 import numpy as np
 import polars as pl
@@ -40,21 +40,21 @@ EXPERT_RULES = {
 REPORT = """\
 异步电机故障分析报告（示例，内容为虚构）
 
-案例1：输送线驱动电机
+案例1：输送线
 夜班巡检时电机转角过大，同时电源电压偏高。电机卡死的可能性较大，也可能是电源短路。
 
-案例2：搅拌机电机
+案例2：搅拌机
 故障现象：起动后转角明显增大，未发现电源断路。
 原因分析：轴承内有异物，极可能是电机卡死。
 处理措施：清理异物，复查电源电压是否正常。
 
-案例3：冷却泵电机
+案例3：冷却泵
 电机转角正常，实测电源电压只有305V。可以排除电机卡死，很可能是电源断路。
 
-案例4：排风机电机
+案例4：排风机
 端子松脱造成电源断路，导致转角偏小、电源电压下降。
 
-案例5：提升机电机
+案例5：提升机
 转角正常，供电电压升高。经检查，可能是电机卡死。
 
 日常点检

@@ -22,8 +22,19 @@ Resolution = Literal["keep", "replace", "blend"]
 
 
 def state_names() -> dict[str, str]:
-    """The grades of an attribute that is created for a proposal."""
+    """The states in words. They are also the grades of an attribute that is created for a proposal."""
     return {"L": tr("low"), "N": tr("normal"), "H": tr("high")}
+
+
+def as_rule(base: RuleBase, draft: Draft) -> tuple[RuleBase, Rule, Comparison]:
+    """The draft by ids, and the rule base with the attributes and outcomes that it needs."""
+    base, draft = _with_new_terms(base, draft)
+    comparison = compare(base, draft)
+    if comparison.relation == "unclear":
+        raise InputError(tr("Choose the grades that the text means first."))
+    outcomes = {each.name: each.id for each in base.outcomes}
+    beliefs = {outcomes[name]: belief for name, belief in draft.beliefs.items()}
+    return base, Rule("", comparison.conditions, beliefs, draft.weight, origin="report"), comparison
 
 
 def with_draft(
@@ -37,13 +48,8 @@ def with_draft(
 
     Unfilled rules are filled, agreeing ones gain the sources, and conflicting ones follow the `resolution`.
     """
-    base, draft = _with_new_terms(base, draft)
-    comparison = compare(base, draft)
-    if comparison.relation == "unclear":
-        raise InputError(tr("Choose the grades that the text means first."))
-    outcomes = {each.name: each.id for each in base.outcomes}
-    beliefs = {outcomes[name]: belief for name, belief in draft.beliefs.items()}
-    proposed = Rule("", comparison.conditions, beliefs, draft.weight, origin="report", sources=sources)
+    base, proposed, comparison = as_rule(base, draft)
+    proposed, beliefs = replace(proposed, sources=sources), proposed.beliefs
     by_id = {each.id: shares.get(each.name, 0) for each in base.attributes}
     conflicting = {rule.id for rule in comparison.conflicting}
     changed: dict[str, Rule] = {}
@@ -131,6 +137,6 @@ def reopened(project: Project, keys: Iterable[Key]) -> Project:
 def with_decisions(project: Project, decisions: list[Decision]) -> Project:
     reports = reopened(project, (frozenset(each.conditions.items()) for each in decisions)).reports
     terms = {term for each in decisions for term in (*each.conditions, *each.faults)}
-    parts = [*project.base.attributes, *project.base.outcomes]
-    meanings = reports.meanings | {name: key for key, name in ((each.id, each.name) for each in parts) if name in terms}
+    parts: list[Attribute | Outcome] = [*project.base.attributes, *project.base.outcomes]
+    meanings = reports.meanings | {each.name: each.id for each in parts if each.name in terms}
     return replace(project, reports=replace(reports, decisions=(*reports.decisions, *decisions), meanings=meanings))

@@ -87,11 +87,10 @@ def read_thesaurus(path: Path) -> Thesaurus:
 
 
 def _unknown_kind() -> str:
-    message = tr(
+    return tr(
         "Each row of a thesaurus has a kind, a term and its synonyms. The kinds are {kinds}.",
         kinds=listed(kind_names().values()),
     )
-    return message
 
 
 def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:

@@ -50,24 +50,28 @@ class Analysis:
 def analyse(text: str, lexicon: Lexicon, curves: Mapping[str, Attribute], progress: Progress | None = None) -> Analysis:
     cleaned, result = clean(text), Analysis()
     tokens = tokenize(cleaned, lexicon)
-    marks: dict[Token, tuple[str, str, Role]] = {}
+    marks: dict[Token, Mark] = {}
+
+    def mark(token: Token, kind: str, meaning: str, role: Role = "used") -> Mark:
+        start, end = cleaned.span(token.start, token.end)
+        return Mark(start, end, kind, meaning, role)
+
     for token in tokens:
         if token.kind == "attribute" and cleaned.text[token.start : token.end] not in lexicon.parts:
-            marks[token] = ("attribute", token.value, "used")
+            marks[token] = mark(token, "attribute", token.value)
     for case in split_cases(tokens, len(cleaned.text)) if tokens else ():
         readings = CaseReader(cleaned.text, lexicon, StateReader(cleaned.text, lexicon, curves)).read(case)
         for phrase in (phrase for reading in readings for phrase in reading.phrases):
-            marks[phrase.term] = (phrase.term.kind, phrase.term.value, phrase.role)
+            marks[phrase.term] = mark(phrase.term, phrase.term.kind, phrase.term.value, phrase.role)
             if phrase.word:
                 kind, meaning = ("state", phrase.state) if phrase.state else ("likelihood", f"{phrase.likelihood:g}")
-                marks.setdefault(phrase.word, (kind, meaning, phrase.role))
+                marks.setdefault(phrase.word, mark(phrase.word, kind, meaning, phrase.role))
         for episode in link(readings):
             result.mentions += _mentions(episode, cleaned)
         if progress:
             progress.report(case[-1].end / len(cleaned.text))
-    in_order = sorted(marks, key=lambda token: token.start)
-    result.marks = [Mark(*cleaned.span(token.start, token.end), *marks[token]) for token in in_order]
-    result.attribute_counts.update(mark.meaning for mark in result.marks if mark.kind == "attribute")
+    result.marks = sorted(marks.values())
+    result.attribute_counts.update(each.meaning for each in result.marks if each.kind == "attribute")
     return result
 
 

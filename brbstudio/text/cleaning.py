@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 PARAGRAPH = "\n"
@@ -77,6 +77,7 @@ def clean(original: str) -> Cleaned:
     return Cleaned("".join(pieces) + folded[origins[-1] :], wraps, starts, origins)
 
 
+@lru_cache(maxsize=100_000)
 def clean_term(term: str) -> str:
     return clean(" ".join(term.split())).text
 

@@ -100,7 +100,7 @@ def _cues(thesaurus: Thesaurus) -> dict[str, tuple[str, Any]]:
     """Each word to its kind and its value. Later lists win, so the user's words do."""
     words = built_in()
     cues: dict[str, tuple[str, Any]] = dict.fromkeys(words.stop_words, ("stop", None))
-    cues |= {word: ("quantity", None) for word in words.terms["quantities"]}
+    cues |= dict.fromkeys(words.terms["quantities"], ("quantity", None))
     cues |= {word: (kind, word) for kind, listed in words.cues.items() for word in listed}
     cues |= {word: ("state", grade) for grade, listed in words.states.items() for word in listed}
     cues |= {word: ("likelihood", float(value)) for value, listed in words.likelihoods.items() for word in listed}

@@ -29,13 +29,18 @@ def _tokenizer() -> Any:
         return _load()
 
 
-def word_spans(text: str) -> Iterator[tuple[int, int]]:
-    for _, start, end in _tokenizer().tokenize(text, HMM=False):
+def word_spans(text: str, guess: bool = False) -> Iterator[tuple[int, int]]:
+    """With `guess`, runs of single characters may be taken for words that the dictionary lacks."""
+    for _, start, end in _tokenizer().tokenize(text, HMM=guess):
         yield start, end
 
 
+def may_be_noun(word: str) -> bool:
+    return word in _nouns() or not _tokenizer().FREQ.get(word)
+
+
 @cache
-def nouns() -> frozenset[str]:
+def _nouns() -> frozenset[str]:
     """The words that jieba's dictionary tags as the names of things."""
     with _tokenizer().get_dict_file() as dictionary:
         entries = (line.decode().split() for line in dictionary)
@@ -47,9 +52,9 @@ def boundaries(text: str, terms: Iterable[tuple[int, int]]) -> list[int]:
     ends, done = [], 0
     for start, end in [*terms, (len(text), len(text))]:
         cleaned = clean(text[done:start])
-        ends += [done + cleaned.span(*span)[1] for span in word_spans(cleaned.text)] + [end]
+        ends += [done + cleaned.span(*span)[1] for span in word_spans(cleaned.text, guess=True)] + [end]
         done = end
-    return ends
+    return [end for end in ends if end and not text[end - 1].isspace()]
 
 
 @lru_cache(maxsize=50_000)

@@ -66,7 +66,7 @@ def split_cases(tokens: list[Token], length: int) -> list[list[Statement]]:
             section = "plain"
         elif section == "cause" and not listed and statement.kinds & INVESTIGATION:
             section = "diagnosis"
-        explained = explained or bool(heading) or "fault" in statement.kinds and "attribute" in statement.kinds
+        explained = explained or bool(heading) or ("fault" in statement.kinds and "attribute" in statement.kinds)
         explained = explained or "because" in statement.kinds or "finding" in statement.kinds
         statement.section, statement.listed = section, listed
         case.append(statement)

@@ -1,4 +1,4 @@
-"""Terms that the reports use and the thesaurus lacks: the nouns before a quantity that has a state, or before a defect."""
+"""Terms that the reports use and the thesaurus lacks: quantities with a state, and parts with a defect."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from brbstudio.rules.parts import Source
 from brbstudio.text.cleaning import clean
 from brbstudio.text.lexicon import Lexicon, any_of
 from brbstudio.text.numbers import NUMBER
-from brbstudio.text.segments import nouns, word_spans
+from brbstudio.text.segments import may_be_noun, word_spans
 from brbstudio.text.thesaurus import TermKind, Thesaurus
 from brbstudio.text.words import built_in
 
@@ -36,9 +36,11 @@ def suggest_terms(
     finder = _Finder(Lexicon(thesaurus))
     counts: Counter[tuple[TermKind, str]] = Counter()
     examples: dict[tuple[TermKind, str], Source] = {}
+    spelt: dict[str, str] = {}
     for done, (report, text) in enumerate(reports.items()):
         cleaned = clean(text)
-        for kind, term, span in finder.find(cleaned.text):
+        for kind, found, span in finder.find(cleaned.text):
+            term = spelt.setdefault(_one_spelling(found), found)
             counts[kind, term] += 1
             if (kind, term) not in examples:
                 start, end = cleaned.span(*span)
@@ -46,6 +48,13 @@ def suggest_terms(
                 if progress:
                     progress.report(done / len(reports))
     return [Suggestion(*key, count, examples[key]) for key, count in counts.most_common(MOST_SUGGESTIONS)]
+
+
+def _one_spelling(term: str) -> str:
+    for pair in built_in().terms["spellings"]:
+        one, other = pair.split("=")
+        term = term.replace(other, one)
+    return term
 
 
 class _Finder:
@@ -98,12 +107,14 @@ class _Finder:
         window = text[max(0, end - _LOOK_BACK) : end]
         english = window.endswith(" ")
         run = match[0] if (match := (_ENGLISH_RUN if english else _CHINESE_RUN).search(window)) else ""
-        words = [f"{word} " for word in run.split()] if english else [run[a:b] for a, b in word_spans(run)]
-        name = ""
-        for word in words[: -_MOST_WORDS - 1 : -1]:
+        words = [f"{word} " for word in run.split()] if english else [run[a:b] for a, b in word_spans(run, guess=True)]
+        name = last = ""
+        for count, word in enumerate(reversed(words)):
             kind = self._lexicon.cues.get(word.strip(), ("quantity",))[0]
-            names_a_thing = english or word in nouns() or (first_may_be_verb and not name and len(word) > 1)
+            # A lone 器 or 头 ends a name that jieba has split.
+            completes = len(word) > 1 and (len(last) == 1 or (first_may_be_verb and not name))
+            names_a_thing = completes or (count < _MOST_WORDS and (english or may_be_noun(word)))
             if kind != "quantity" or not names_a_thing or word.strip() in self._lexicon.lists["defects"]:
                 break
-            name = word + name
+            name, last = word + name, word
         return name

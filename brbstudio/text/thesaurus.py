@@ -132,7 +132,7 @@ def _word(word: Any, place: str) -> str:
 
 
 def _likelihoods(given: Any) -> dict[str, float]:
-    pairs = given.items() if isinstance(given, Mapping) else [(given, None)]
+    pairs: Any = given.items() if isinstance(given, Mapping) else [(given, None)]
     for word, value in pairs:
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 1:
             raise InputError(tr("The likelihood of “{word}” must be a number above 0 and at most 1.", word=word))

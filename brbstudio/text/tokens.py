@@ -83,9 +83,9 @@ def _split_faults(text: str, lexicon: Lexicon, taken: bytearray) -> Iterator[Tok
             for defect in (each for each in defects if text.startswith(each, start)):
                 if not any(taken[start : start + len(defect)]):
                     yield Token(start, start + len(defect), "fault", defects[defect])
-        if not any(taken[part.start() : after]) and (others := _OTHER_PART.match(text, after)):
-            if shared := next((defect for defect in defects if defect in others[0][3:]), None):
-                yield Token(*part.span(), "fault", defects[shared])
+        others = not any(taken[part.start() : after]) and _OTHER_PART.match(text, after)
+        if others and (shared := next((defect for defect in defects if defect in others[0][3:]), None)):
+            yield Token(*part.span(), "fault", defects[shared])
 
 
 def _lists_defects(text: str, start: int, joiner: int) -> bool:

@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.reports.page import ReportsPage
+
+__all__ = ["ReportsPage"]

@@ -1,0 +1,197 @@
+"""The selected proposal beside the rules that it meets, and what accepting it would do to the score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from brbstudio.core.language import listed, tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.page import Page
+from brbstudio.gui.widgets.basics import button, column, label, row, tool_button
+from brbstudio.gui.widgets.notices import Notice, Tone
+from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Table
+from brbstudio.project.project import Project
+from brbstudio.project.review import Review
+from brbstudio.project.review_edits import Resolution, as_rule, blend, state_names
+from brbstudio.render.theme import SMALL, outcome_colours, theme
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.checks import rule_place
+from brbstudio.rules.parts import Rule
+from brbstudio.rules.wording import beliefs_text, conditions_text, number, percent, rule_sentence
+from brbstudio.text.proposals import Proposal
+from brbstudio.workflows.merge import Score, accept_all, score
+
+_MOST_RULES = 20
+_ROWS_IN_VIEW = 3
+
+
+def said_text(proposal: Proposal) -> str:
+    names = state_names()
+    return listed(f"{name} {names.get(state, state)}" for name, state in proposal.conditions.items())
+
+
+def _verdict(review: Review) -> tuple[str, Tone]:
+    comparison = review.comparison
+    if review.decision:
+        accepted = review.decision.verdict == "accepted"
+        return (
+            (tr("You accepted this proposal."), "good") if accepted else (tr("You turned this proposal down."), "info")
+        )
+    if comparison.relation == "unclear":
+        names = listed(name for name, grades in review.draft.conditions.items() if not grades)
+        return tr(
+            "It is not clear which grades of {names} are meant. Edit the proposal to choose.", names=names
+        ), "warning"
+    if comparison.conflicting:
+        text = tr("It conflicts with the rule base, which believes most in another outcome here.")
+        if not set(map(id, comparison.conflicting)).isdisjoint(map(id, comparison.around)):
+            text += " " + tr("A wider rule stays as it is; the new one stands beside it.")
+    elif comparison.relation == "agrees":
+        text = tr("It agrees with the rule base. Accepting adds its sentences as evidence.")
+    else:
+        text = tr("It fills a gap in the rule base.")
+    if new := comparison.new_attributes + comparison.new_faults:
+        text += " " + tr("New to the project: {names}.", names=listed(new, 4))
+    if review.reopened:
+        text += " " + tr("The reports have named another fault since you decided.")
+    return text, "warning" if comparison.conflicting else "info"
+
+
+def _effect_text(
+    project: Project, proposals: list[Proposal], shares: Mapping[str, float], conflict: bool, progress: Progress
+) -> str:
+    if not project.data or not project.data.target:
+        return ""
+
+    def after(resolution: Resolution | None) -> Score | None:
+        return score(accept_all(project, proposals, shares, resolution, progress).project.base, project.data, progress)
+
+    def text(result: Score | None) -> str:
+        return "—" if result is None else number(result.value, 4) if result.numeric else f"{result.value:.1%}"
+
+    if (before := score(project.base, project.data, progress)) is None:
+        return ""
+    if conflict:
+        change = tr(
+            "{replaced} if replaced, {blended} if blended",
+            replaced=text(after("replace")),
+            blended=text(after("blend")),
+        )
+    elif (result := after(None)) is None:
+        return tr("The data lack a column that this needs, so its effect cannot be measured.")
+    else:
+        change = text(result)
+    if before.numeric:
+        return tr("RMSE on the labelled data: {before} → {after}", before=text(before), after=change)
+    return tr("Accuracy on the labelled data: {before} → {after}", before=text(before), after=change)
+
+
+class Details(QWidget):
+    visited = Signal(object)
+    """The `Source` to show."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page, self._scorer = page, Latest(page.jobs, self)
+        self._proposal: Proposal | None = None
+        self._rules: list[str | None] = []
+        self._at = 0
+        self.heading, self.notice, self.effect = label(kind="heading", wrap=True), Notice(), label(wrap=True)
+        self._cells = ListedCells()
+        self.table = Table(self._cells, whole_rows=True)
+        self.table.horizontalHeader().hide()
+        self.table.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.clicked.connect(self._open_rule)
+        self._facts, self._place = label(kind="caption"), button("", partial(self._step, 0), kind="link")
+        self._facts.setMinimumWidth(1)
+        self._steps = [
+            tool_button("left", tr("Previous passage"), partial(self._step, -1)),
+            self._place,
+            tool_button("right", tr("Next passage"), partial(self._step, 1)),
+        ]
+        evidence = row((self._facts, 1), *self._steps, gap=0)
+        self.setLayout(column(self.heading, self.notice, self.table, evidence, self.effect, gap=SMALL + 2))
+
+    def show_reviews(self, reviews: Sequence[Review], shares: Mapping[str, float]) -> None:
+        project, single = self._page.project, len(reviews) == 1
+        for each in (self.table, self._facts, *self._steps):
+            each.setVisible(single)
+        if single:
+            self._show_one(project.base, reviews[0])
+        else:
+            self.heading.setText(tr("{count:,} proposals are selected", count=len(reviews)) if reviews else "")
+            self.notice.clear()
+        pending = [each.proposal for each in reviews if not each.decision and each.comparison.relation != "unclear"]
+        conflict = all(each.comparison.conflicting for each in reviews)
+        self.effect.setText("")
+        self.effect.setVisible(bool(project.data and project.data.target))
+        if pending and not self.effect.isHidden():
+            self._scorer.request("", partial(_effect_text, project, pending, shares, conflict), self.effect.setText)
+        else:
+            self._scorer.cancel()
+
+    def _show_one(self, base: RuleBase, review: Review) -> None:
+        proposal, comparison = review.proposal, review.comparison
+        self._at = self._at if proposal is self._proposal else 0
+        self._proposal = proposal
+        self.notice.say(*_verdict(review))
+        shares = listed(f"{name} {share:.2f}" for name, share in proposal.attribute_weights.items())
+        self._facts.setText(
+            tr("Rule weight {weight} · attribute weights {shares}", weight=number(proposal.weight, 2), shares=shares)
+        )
+        self._show_place()
+        if comparison.relation == "unclear":
+            self.heading.setText(said_text(proposal))
+            self.table.hide()
+            return
+        base, proposed, _ = as_rule(base, review.draft)
+        self.heading.setText(tr("If {conditions}", conditions=conditions_text(base, proposed)[:160]))
+        held = set(review.decision.rules) if review.decision else set()
+        met = {rule.id for rule in comparison.conflicting or comparison.inside + comparison.around} | held
+        lines: list[tuple[str, Rule]] = [(tr("Reports"), proposed)]
+        lines += [(rule_place(index), rule) for index, rule in enumerate(base.rules) if rule.id in met][:_MOST_RULES]
+        if comparison.conflicting and not review.decision:
+            lines.append((tr("Blended"), replace(proposed, beliefs=blend(comparison.conflicting[0], proposed))))
+        self._rules = [rule.id for _, rule in lines]
+        colours = outcome_colours(base)
+        cells = [
+            [
+                Cell(name, colour=theme().accent if rule.id else None, tip=rule_sentence(base, rule)),
+                Cell(bar=([rule.beliefs.get(each.id, 0) for each in base.outcomes], colours)),
+                Cell(beliefs_text(base, rule), tip=rule_sentence(base, rule)),
+            ]
+            for name, rule in lines
+        ]
+        self._cells.show(["", "", ""], cells)
+        self.table.setColumnWidth(0, 76)
+        self.table.setColumnWidth(1, 110)
+        self.table.setFixedHeight(
+            min(len(lines), _ROWS_IN_VIEW) * self.table.rowHeight(0) + 2 * self.table.frameWidth()
+        )
+
+    def _open_rule(self, index: Index) -> None:
+        if rule := self._rules[index.row()]:
+            self._page.host.go("rules", rule=rule)
+
+    def _step(self, by: int) -> None:
+        if self._proposal:
+            self._at = (self._at + by) % len(self._proposal.sources)
+            self._show_place()
+            self.visited.emit(self._proposal.sources[self._at])
+
+    def _show_place(self) -> None:
+        count = len(self._proposal.sources) if self._proposal else 0
+        self._place.setText(tr("Passage {number} of {count:,}", number=self._at + 1, count=count))
+        for each in self._steps[::2]:
+            each.setEnabled(count > 1)
+
+
+def beliefs_said(proposal: Proposal) -> str:
+    return listed((f"{name} {percent(belief)}" for name, belief in proposal.beliefs.items()), 8)

@@ -1,0 +1,262 @@
+"""The Reports page: the text on the left; its proposals, the thesaurus and suggested terms on the right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QFileDialog, QMenu, QStackedWidget, QTabWidget
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui import dialogs
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.reports.adding import ColumnsDialog, PasteDialog
+from brbstudio.gui.pages.reports.proposals import Proposals
+from brbstudio.gui.pages.reports.reader import Reader
+from brbstudio.gui.pages.reports.words import Suggestions, ThesaurusEditor
+from brbstudio.gui.widgets.basics import Choice, action, button, card, label, split
+from brbstudio.gui.widgets.notices import EmptyState, Notice
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.project import Project
+from brbstudio.project.reports import Report
+from brbstudio.project.review import Key, unmentioned_of
+from brbstudio.rules.parts import Source
+from brbstudio.storage import documents
+from brbstudio.storage.tables import read_table, write_table
+from brbstudio.text.proposals import Proposal
+from brbstudio.workflows.extract import Findings, Inputs, find_proposals, proposal_table
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class ReportsPage(Page):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__(host)
+        self.findings: Findings | None = None
+        self._shown: Project | None = None
+        self._wanted: Source | None = None
+        """A passage that another page asked for, until its proposal is known."""
+        self._finder = Latest(self.jobs, self)
+        self.notice, self.reader, self.proposals = Notice(closable=True), Reader(self), Proposals(self)
+        self.thesaurus, self.suggestions = ThesaurusEditor(self), Suggestions(self)
+        self._none_yet, self._first_tab = EmptyState("search"), QStackedWidget()
+        self._first_tab.addWidget(self._none_yet)
+        self._first_tab.addWidget(self.proposals)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        self.tabs.addTab(self._first_tab, tr("Proposed rules"))
+        self.tabs.addTab(self.thesaurus, tr("Thesaurus"))
+        self.tabs.addTab(self.suggestions, tr("Suggested terms"))
+        self._empty = EmptyState(
+            "reports",
+            tr("Turn fault reports into rules"),
+            tr(
+                "Drop a folder of reports here: txt, docx, PDF or a work-order spreadsheet. "
+                "Phenomena and their causes are highlighted, and you review each rule before it enters the rule base."
+            ),
+            button(tr("Choose files…"), self._ask_files, "import", "primary"),
+            button(tr("Choose a folder…"), self._ask_folder, "open"),
+            button(tr("Paste text…"), self._paste, "paste"),
+        )
+        self._work, self._stack = split((self.reader, 52), (card(self.tabs), 58)), QStackedWidget()
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(self._work)
+        self._tools = self._build_tools()
+        self.lay_out(tr("Reports"), [self._tools[0], None, *self._tools[1:]], self.notice, (self._stack, 1))
+
+        self.tabs.currentChanged.connect(self._refresh_tab)
+        self.reader.picked.connect(self._select)
+        self.proposals.selected.connect(self._show_proposal)
+        self.proposals.details.visited.connect(lambda source: self.reader.show_source(source, self.reader.key))
+        self.suggestions.previewed.connect(self.reader.show_source)
+        self.suggestions.added.connect(lambda: self.tabs.setCurrentWidget(self._first_tab))
+
+    def _build_tools(self) -> list[Any]:
+        adding = QMenu(self)
+        action(adding, tr("Choose files…"), self._ask_files, symbol="import")
+        action(adding, tr("Choose a folder…"), self._ask_folder, symbol="open")
+        action(adding, tr("Paste text…"), self._paste, symbol="paste")
+        action(self, tr("Paste text…"), self._paste, "Ctrl+V")
+        self.unmentioned = Choice(
+            [(tr("Normal|grade"), "normal"), (tr("Any|grade"), "any")], partial(self._set, "unmentioned")
+        )
+        self.method = Choice(
+            [(tr("Keep ignorance"), False), (tr("As published"), True)], partial(self._set, "as_published")
+        )
+        about_unmentioned = tr("What a rule assumes about an attribute that the text does not mention.")
+        about_method = tr(
+            "As published, likelihoods are always scaled to 100%, so a lone “maybe” becomes certainty, "
+            "and the rule weight is the number of mentions divided by the number of rules."
+        )
+        self.unmentioned.setAccessibleName(tr("Unmentioned attributes"))
+        self.method.setAccessibleName(tr("Beliefs"))
+        return [
+            button(tr("Add reports"), adding, "add"),
+            label(tr("Unmentioned attributes"), "muted", tip=about_unmentioned),
+            self.unmentioned,
+            label(tr("Beliefs"), "muted", tip=about_method),
+            self.method,
+            button(tr("Export proposals…"), self._export, "export"),
+        ]
+
+    def refresh(self) -> None:
+        project, before = self.project, self._shown
+        if before and project.reports is before.reports and project.base is before.base:
+            return
+        self._shown, reports = project, project.reports
+        self._stack.setCurrentWidget(self._work if reports.documents else self._empty)
+        for tool in self._tools:
+            tool.setVisible(bool(reports.documents))
+        self.unmentioned.set_value(unmentioned_of(project))
+        self.method.set_value(reports.as_published)
+        self.reader.show_reports(reports.documents, self.findings.extraction if self.findings else None)
+        self._refresh_tab()
+        reading = not self.findings or self.findings.inputs != Inputs.of(project)
+        if reading:
+            self.proposals.mark_outdated()
+            self._none_yet.say(tr("Extracting rules"), "")
+        work = partial(find_proposals, project, self.findings)
+        self._finder.request(tr("Extracting rules") if reading else "", work, self._found, self._failed, self._failed)
+
+    def reveal(self, **target: Any) -> None:
+        self.refresh()
+        if files := target.get("files"):
+            self.add_files(files)
+        if source := target.get("source"):
+            if self.reader.show_source(source):
+                self._wanted = source
+                if not self._finder.busy:
+                    self._select_wanted()
+            else:
+                self.notice.say(tr("Its report is no longer in the project. It said: {text}", text=source.text[:400]))
+
+    def accept_drop(self, paths: list[Path]) -> bool:
+        """A project or a rule base is left to the window."""
+        endings = {path.suffix.lower() for path in paths}
+        if self.thesaurus.isVisible() and len(paths) == 1 and (endings == {".json"} or documents.is_sheet(paths[0])):
+            self.thesaurus.import_file(paths[0])
+        elif endings & {".brb", ".json"}:
+            return False
+        else:
+            self.add_files(paths)
+        return True
+
+    def add_files(self, paths: list[Path]) -> None:
+        def read_sheet(progress: Progress) -> tuple[Dataset, list[str]]:
+            data = read_table(paths[0], progress=progress).data
+            return data, documents.text_columns(data)
+
+        def ask_columns(sheet: tuple[Dataset, list[str]]) -> None:
+            ColumnsDialog(self, *sheet, lambda columns: self._read(paths, columns)).open()
+
+        if len(paths) == 1 and documents.is_sheet(paths[0]):
+            self._start(tr("Reading {file}", file=paths[0].name), read_sheet, ask_columns)
+        elif paths:
+            self._read(paths, [])
+
+    def _start(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        self.notice.clear()
+        self.jobs.start(self, title, work, done, on_error=partial(self.notice.say, tone="error"))
+
+    def _read(self, paths: list[Path], columns: list[str]) -> None:
+        def add(batch: documents.Batch) -> None:
+            self._add(batch.reports)
+            self.notice.say("\n".join(batch.problems + batch.notices), "warning" if batch.problems else "info")
+
+        self._start(tr("Add reports"), partial(documents.read_reports, paths, columns, None), add)
+
+    def _add(self, added: list[Report]) -> None:
+        project = self.project
+        reports = project.reports.with_documents(added)
+        if reports is not project.reports:
+            self.document.edit(tr("Add reports"), replace(project, reports=reports))
+            self.reader.show_source(Source(added[0].id, 0, 0, ""))
+            words = reports.all_words(project.base)
+            if not (words.attributes and words.faults):
+                self.tabs.setCurrentWidget(self.suggestions)
+        self.host.notify(tr("New reports: {count:,}.", count=len(reports.documents) - len(project.reports.documents)))
+
+    def _ask_files(self) -> None:
+        endings = documents.DOCUMENT_ENDINGS + documents.SHEET_ENDINGS
+        self.add_files(dialogs.ask_open_paths(self, tr("Add reports"), tr("Reports"), endings, several=True))
+
+    def _ask_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, tr("Add reports")):
+            self.add_files([Path(folder)])
+
+    def _paste(self) -> None:
+        PasteDialog(self, tr("Pasted text {number}", number=len(self.project.reports.documents) + 1), self._add).open()
+
+    def _set(self, setting: str, value: Any) -> None:
+        if getattr(self.project.reports, setting) != value:
+            reports = replace(self.project.reports, **{setting: value})
+            self.document.edit(tr("Change how rules are proposed"), replace(self.project, reports=reports))
+
+    def _export(self) -> None:
+        project, findings = self.project, self.findings
+
+        def write(path: Path, progress: Progress) -> None:
+            write_table(proposal_table(project, find_proposals(project, findings, progress).reviews), path)
+
+        if path := dialogs.ask_save_path(
+            self, tr("Export proposals…"), tr("Proposed rules"), {"xlsx": "Excel", "csv": "CSV"}
+        ):
+            done = tr("The proposals were written to {file}.", file=path.name)
+            self._start(tr("Export proposals…"), partial(write, path), lambda _: self.host.notify(done))
+
+    def _refresh_tab(self) -> None:
+        if isinstance(tab := self.tabs.currentWidget(), ThesaurusEditor | Suggestions):
+            tab.refresh()
+
+    def _found(self, findings: Findings) -> None:
+        first_shown = self._first_tab.currentWidget() is not self.proposals
+        self.findings = findings
+        self.reader.show_reports(findings.inputs.documents, findings.extraction)
+        self._first_tab.setCurrentWidget(self.proposals if findings.reviews else self._none_yet)
+        self.proposals.show_findings(findings)
+        if not findings.reviews:
+            self._none_yet.say(
+                tr("No rules yet"),
+                tr(
+                    "A rule needs an attribute and a fault from the thesaurus in one case. "
+                    "The reports can suggest both."
+                ),
+                button(tr("Suggest terms"), lambda: self.tabs.setCurrentWidget(self.suggestions), "search", "primary"),
+            )
+        elif first_shown and self.proposals.isVisible():
+            self.proposals.table.setFocus()
+        self._select_wanted()
+
+    def _failed(self, problem: str = "") -> None:
+        self._shown = None
+        self._first_tab.setCurrentWidget(self._none_yet)
+        self._none_yet.say(
+            tr("The reports were not read"), problem, button(tr("Read them again"), self.refresh, "reset")
+        )
+
+    def _select_wanted(self) -> None:
+        source, self._wanted = self._wanted, None
+        if source and self.findings:
+            key = next((each.key for each in self.findings.extraction.proposals if source in each.sources), None)
+            if key:
+                self._select(key)
+            self.reader.show_source(source, key)
+
+    def _select(self, key: Key) -> None:
+        self.tabs.setCurrentWidget(self._first_tab)
+        self.proposals.select(key)
+        self.reader.choose(key)
+        self.proposals.table.setFocus()
+
+    def _show_proposal(self, proposal: Proposal | None) -> None:
+        """The text stays where it is while the user works on the thesaurus."""
+        if proposal and self.tabs.currentWidget() is self._first_tab:
+            self.reader.show_source(proposal.sources[0], proposal.key)
+        else:
+            self.reader.choose(proposal.key if proposal else None)

@@ -1,0 +1,252 @@
+"""The list of proposed rules, and the decisions about them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from brbstudio.core.language import listed, tr
+from brbstudio.gui import dialogs
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.reports.details import Details, beliefs_said, said_text
+from brbstudio.gui.pages.reports.draft_editor import DraftEditor
+from brbstudio.gui.widgets.basics import Choice, action, button, column, label, row
+from brbstudio.gui.widgets.table import Cell, Table, TableModel
+from brbstudio.project.project import Project
+from brbstudio.project.review import Comparison, Draft, Key, Review, Reviewer, compare
+from brbstudio.project.review_edits import Resolution, accepted, as_rule, rejected, reopened
+from brbstudio.render.theme import GAP, theme
+from brbstudio.rules.wording import rule_sentence
+from brbstudio.workflows.extract import Findings
+from brbstudio.workflows.merge import Merged, accept_all
+
+
+def status_of(review: Review) -> str:
+    return review.decision.verdict if review.decision else review.comparison.relation
+
+
+def status_names() -> dict[str, str]:
+    return {
+        "gap": tr("Fills a gap"),
+        "agrees": tr("Agrees"),
+        "conflicts": tr("Conflicts"),
+        "unclear": tr("Needs a grade"),
+        "accepted": tr("Accepted"),
+        "rejected": tr("Rejected"),
+    }
+
+
+class _ProposalCells(TableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.reviews: list[Review] = []
+
+    def cell(self, row: int, column: int) -> Cell:
+        review, look = self.reviews[row], theme()
+        status = status_of(review)
+        if column == 0:
+            colours = {"gap": look.accent, "conflicts": look.error, "unclear": look.warning, "accepted": look.good}
+            mark = {"accepted": "✓ ", "rejected": "× "}.get(status, "")
+            return Cell(mark + status_names()[status], colour=colours.get(status, look.muted))
+        colour = look.muted if review.decision else None
+        if column == 3:
+            return Cell(f"{review.proposal.mentions:,}", True, colour)
+        return Cell(said_text(review.proposal) if column == 1 else beliefs_said(review.proposal), colour=colour)
+
+
+class Proposals(QWidget):
+    selected = Signal(object)
+    """The current proposal, or None."""
+
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._page, self._cells = page, _ProposalCells()
+        self._findings: Findings | None = None
+        self._outdated = False
+        self.table = Table(self._cells, whole_rows=True)
+        self.table.setAccessibleName(tr("Proposed rules"))
+        self.table.selectionModel().selectionChanged.connect(self._show_selection)
+        self.table.doubleClicked.connect(lambda: self._edit())
+        self.details = Details(page)
+        options = [(tr("All proposals"), None), (tr("To review"), "pending")]
+        self.filter = Choice([*options, *((name, key) for key, name in status_names().items())], lambda _: self._list())
+        self.filter.setAccessibleName(tr("Show|filter"))
+        self._count = label(kind="muted")
+        self._buttons = {
+            "accept": self._command(tr("Accept"), self._accept, "A", "Return", "Enter", kind="primary"),
+            "keep": self._command(tr("Keep mine"), partial(self._accept, "keep"), "K"),
+            "replace": self._command(tr("Replace"), partial(self._accept, "replace"), "R"),
+            "blend": self._command(tr("Blend"), partial(self._accept, "blend"), "B"),
+            "edit": self._command(tr("Edit|verb"), self._edit, "E", "F2"),
+            "reject": self._command(tr("Reject"), self._reject, "X", "Del"),
+            "reopen": self._command(tr("Review again"), self._reopen, "U"),
+        }
+        top, commands = row(self._count, None, self.filter), row(*self._buttons.values(), None)
+        self.setLayout(column(GAP, top, (self.table, 1), self.details, commands))
+
+    @property
+    def reviews(self) -> list[Review]:
+        return self._cells.reviews
+
+    def show_findings(self, findings: Findings) -> None:
+        self._findings, self._outdated = findings, False
+        pending = sum(not review.decision for review in findings.reviews)
+        self._count.setText(tr("{pending:,} of {count:,} to review", pending=pending, count=len(findings.reviews)))
+        self._list()
+
+    def mark_outdated(self) -> None:
+        """While the reports are read again, nothing can be decided about what they said before."""
+        self._outdated = True
+        self._count.setText(tr("Extracting rules"))
+        self._show_commands([])
+
+    def select(self, key: Key) -> None:
+        """Without moving the text, which the user is looking at."""
+        if all(review.proposal.key != key for review in self.reviews):
+            self.filter.set_value(None)
+            self._list()
+        with QSignalBlocker(self):
+            for index in (index for index, review in enumerate(self.reviews) if review.proposal.key == key):
+                self._go_to(index)
+
+    def _command(self, text: str, run: Callable[[], object], *keys: str, kind: str = "") -> QPushButton:
+        def clicked() -> None:
+            self.table.setFocus()
+            run()
+
+        result = button(f"{text}  {keys[0]}", clicked, kind=kind)
+        result.setAccessibleName(text)
+        for key in keys:
+            action(self.table, text, lambda: run() if result.isVisible() and result.isEnabled() else None, key)
+        return result
+
+    def _go_to(self, index: int) -> None:
+        flags = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+        self.table.selectionModel().setCurrentIndex(self._cells.index(index, 0), flags)
+
+    def _list(self) -> None:
+        before, at = [review.proposal.key for review in self.reviews], self.table.currentIndex().row()
+        wanted = self.filter.value()
+        self._cells.reviews = [
+            review
+            for review in (self._findings.reviews if self._findings else ())
+            if wanted in (None, status_of(review)) or (wanted == "pending" and not review.decision)
+        ]
+        self._cells.reshape(len(self.reviews), [tr("Status"), tr("Phenomena"), tr("Causes"), tr("Mentions")])
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)
+        for index, width in enumerate((100, 0, 0, 72)):
+            header.setSectionResizeMode(index, header.ResizeMode.Fixed if width else header.ResizeMode.Stretch)
+            if width:
+                header.resizeSection(index, width)
+        keys = [review.proposal.key for review in self.reviews]
+        if keys and keys != before:
+            current = before[at] if at >= 0 else None
+            self._go_to(keys.index(current) if current in keys else min(max(at, 0), len(keys) - 1))
+        self._show_details()
+
+    def _chosen(self) -> list[Review]:
+        return [self.reviews[index] for index in self.table.selected_rows() if index < len(self.reviews)]
+
+    def _show_selection(self) -> None:
+        self._show_details()
+        chosen = self._chosen()
+        self.selected.emit(chosen[0].proposal if len(chosen) == 1 else None)
+
+    def _show_details(self) -> None:
+        chosen = self._chosen()
+        if self._findings and not self._outdated:
+            # The list may be a moment behind the project.
+            chosen = [Reviewer(self._page.project).review(chosen[0].proposal)] if len(chosen) == 1 else chosen
+            self.details.show_reviews(chosen, self._findings.extraction.attribute_weights)
+            self._show_commands(chosen)
+
+    def _show_commands(self, chosen: list[Review]) -> None:
+        statuses = {status_of(review) for review in chosen}
+        pending = statuses - {"accepted", "rejected"}
+        conflict = pending == {"conflicts"}
+        shown = {"accept": not conflict, "edit": len(chosen) <= 1, "reject": True, "reopen": statuses > pending}
+        for name, each in self._buttons.items():
+            each.setVisible(shown.get(name, conflict))
+            each.setEnabled(bool(pending) or (name == "reopen" and bool(chosen)))
+
+    def _pending(self) -> list[Review]:
+        return [review for review in self._chosen() if not review.decision]
+
+    def _decided(self, verb: str, project: Project) -> None:
+        """One undo step. The next proposal that waits is then selected."""
+        rows = self.table.selected_rows()
+        self._page.document.edit(verb, project)
+        waiting = [index for index, review in enumerate(self.reviews) if not review.decision and index not in rows]
+        if rows and waiting:
+            self._go_to(next((index for index in waiting if index > rows[-1]), waiting[0]))
+        else:
+            self._show_details()
+
+    def _may_create(self, comparisons: list[Comparison]) -> bool:
+        attributes = dict.fromkeys(name for each in comparisons for name in each.new_attributes)
+        faults = dict.fromkeys(name for each in comparisons for name in each.new_faults)
+        lines = [tr("The project does not have these yet. Create them?")]
+        if faults:
+            lines.append(tr("Outcomes: {names}.", names=listed(faults, 12)))
+        if attributes:
+            lines.append(tr("Attributes: {names}.", names=listed(attributes, 12)))
+            lines.append(tr("They get the grades low, normal and high. Give them values on the Attributes page."))
+        return len(lines) == 1 or dialogs.confirm(self, "\n".join(lines), tr("Create and accept"))
+
+    def _accept(self, resolution: Resolution | None = None) -> None:
+        project, pending = self._page.project, self._pending()
+        if len(pending) == 1:
+            review = Reviewer(project).review(pending[0].proposal)
+            if review.comparison.relation == "unclear":
+                self._edit()
+            else:
+                self._accept_draft(review, review.draft, resolution)
+        elif self._findings and (resolution == "keep" or self._may_create([each.comparison for each in pending])):
+            proposals, shares = [each.proposal for each in pending], self._findings.extraction.attribute_weights
+            work = partial(accept_all, project, proposals, shares, resolution)
+            self._page.jobs.start(self, tr("Accept proposals"), work, partial(self._merged, project))
+
+    def _merged(self, before: Project, merged: Merged) -> None:
+        if self._page.project is not before:
+            self._page.host.show_error(tr("The project changed meanwhile, so nothing was accepted. Try again."))
+            return
+        self._page.document.edit(tr("Accept proposals"), merged.project)
+        if merged.skipped:
+            text = tr(
+                "Left for you to decide, because of a conflict or an unclear grade: {count:,}.", count=merged.skipped
+            )
+            self._page.host.notify(text)
+
+    def _accept_draft(self, review: Review, draft: Draft, resolution: Resolution | None = None) -> None:
+        project = self._page.project
+        comparison = compare(project.base, draft)
+        if comparison.conflicting and resolution is None:
+            base, rule, _ = as_rule(project.base, draft)
+            both = {"mine": rule_sentence(base, comparison.conflicting[0]), "theirs": rule_sentence(base, rule)}
+            choices: dict[str, Resolution] = {"keep": "keep", "replace": "replace", "blend": "blend"}
+            answers = {key: self._buttons[key].accessibleName() for key in choices} | {"cancel": tr("Cancel")}
+            answer = dialogs.choose(self, tr("Your rule: {mine}\nThe proposal: {theirs}", **both), answers)
+            if (resolution := choices.get(answer)) is None:
+                return
+        if self._findings and (resolution == "keep" or self._may_create([comparison])):
+            shares = self._findings.extraction.attribute_weights
+            self._decided(
+                tr("Accept proposals"), accepted(project, review.proposal, draft, shares, resolution or "replace")
+            )
+
+    def _edit(self) -> None:
+        if len(pending := self._pending()) == 1 and not self._outdated:
+            project = self._page.project
+            review = Reviewer(project).review(pending[0].proposal)
+            DraftEditor(self, project.base, review, partial(self._accept_draft, review)).open()
+
+    def _reject(self) -> None:
+        self._decided(tr("Reject proposals"), rejected(self._page.project, [each.proposal for each in self._pending()]))
+
+    def _reopen(self) -> None:
+        keys = [review.proposal.key for review in self._chosen()]
+        self._page.document.edit(tr("Review again"), reopened(self._page.project, keys))

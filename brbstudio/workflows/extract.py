@@ -1,0 +1,87 @@
+"""From a project's reports to proposals under review."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.project.project import Project
+from brbstudio.project.reports import Report
+from brbstudio.project.review import Review, Reviewer
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.parts import Attribute
+from brbstudio.text.proposals import Extraction, extract
+from brbstudio.text.thesaurus import Thesaurus
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Inputs(NamedTuple):
+    """All that an extraction depends on. A decision changes none of it."""
+
+    documents: tuple[Report, ...]
+    thesaurus: Thesaurus
+    curves: tuple[Attribute, ...]
+    as_published: bool
+
+    @classmethod
+    def of(cls, project: Project) -> Inputs:
+        reports, base = project.reports, project.base
+        curves = tuple(each for each in base.attributes if not each.categorical)
+        return cls(reports.documents, reports.all_words(base), curves, reports.as_published)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    inputs: Inputs
+    extraction: Extraction
+    reviews: list[Review]
+    """One for each proposal."""
+
+
+def find_proposals(project: Project, earlier: Findings | None = None, progress: Progress | None = None) -> Findings:
+    """The reports are read again only if something that they depend on has changed since `earlier`."""
+    inputs, progress = Inputs.of(project), progress or Progress()
+    if earlier and earlier.inputs == inputs:
+        extraction = earlier.extraction
+    else:
+        progress.report(0, tr("Extracting rules"))
+        curves, part = RuleBase(inputs.curves), progress.part(0, 0.9)
+        extraction = extract(project.reports.texts, inputs.thesaurus, curves, inputs.as_published, part)
+    reviewer, reviews = Reviewer(project), []
+    for done, proposal in enumerate(extraction.proposals):
+        progress.report(0.9 + 0.1 * done / len(extraction.proposals))
+        reviews.append(reviewer.review(proposal))
+    return Findings(inputs, extraction, reviews)
+
+
+def proposal_table(project: Project, reviews: Sequence[Review]) -> pl.DataFrame:
+    """One row for each proposal. The column names and the relation words are the same in every language."""
+    import polars as pl
+
+    names = {report.id: report.name for report in project.reports.documents}
+
+    def pairs(values: Mapping[str, float]) -> str:
+        return ";".join(f"{name}={value:.10g}" for name, value in values.items())
+
+    proposals = [review.proposal for review in reviews]
+    columns = {
+        "proposal": range(1, len(reviews) + 1),
+        "conditions": [";".join(f"{name}={state}" for name, state in each.conditions.items()) for each in proposals],
+        "beliefs": [pairs(each.beliefs) for each in proposals],
+        "weight": [each.weight for each in proposals],
+        "attribute_weights": [pairs(each.attribute_weights) for each in proposals],
+        "mentions": [each.mentions for each in proposals],
+        "relation": [review.comparison.relation for review in reviews],
+        "decision": [review.decision.verdict if review.decision else None for review in reviews],
+        "reports": [
+            ";".join([*dict.fromkeys(names[source.report] for source in each.sources)][:20]) for each in proposals
+        ],
+        "sentence": [" ".join(each.sources[0].text.split())[:1000] for each in proposals],
+    }
+    table = pl.DataFrame(columns, schema_overrides={"decision": pl.String})
+    return table if project.base.attributes else table.drop("relation", "decision")
