@@ -75,9 +75,9 @@ def to_positions(column: Any, names: Sequence[str]) -> np.ndarray:
         return np.full(len(text), np.nan)
     exact = {name: float(index) for index, name in enumerate(names)}
     loose: dict[str | float, float] = {}
-    for index, (name, number) in enumerate(zip(names, to_numbers(names), strict=True)):
+    for (name, index), number in zip(exact.items(), to_numbers(list(exact)), strict=True):
         for key in (name_key(name), number) if np.isfinite(number) else (name_key(name),):
-            loose[key] = np.inf if key in loose else float(index)
+            loose[key] = np.inf if key in loose else index
     positions = [
         exact.get(cell.strip(), loose.get(name_key(cell), loose.get(number, np.nan if number != number else np.inf)))
         for cell, number in zip(distinct, to_numbers(distinct).tolist(), strict=True)

@@ -47,7 +47,9 @@ def write_table(frame: pl.DataFrame, path: Path, progress: Progress | None = Non
             write_csv(frame, stream, "\t" if ending in (".tsv", ".txt") else ",", progress=progress)
 
 
-def write_csv(frame: pl.DataFrame, stream: BinaryIO, separator: str = ",", header: bool = True, progress: Progress | None = None) -> None:
+def write_csv(
+    frame: pl.DataFrame, stream: BinaryIO, separator: str = ",", header: bool = True, progress: Progress | None = None
+) -> None:
     """UTF-8. Text that Excel would run as a formula gets an apostrophe in front, which our reader takes off."""
     if frame.width:
         names = pl.DataFrame([frame.columns], orient="row").head(int(header))

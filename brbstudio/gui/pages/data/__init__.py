@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.data.page import DataPage
+
+__all__ = ["DataPage"]

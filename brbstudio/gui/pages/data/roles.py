@@ -1,0 +1,118 @@
+"""Which column feeds which input, and which hold the target, the time and the equipment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QScrollArea, QSizePolicy
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import Choice, clear, column, label, panel, plain, set_kind
+from brbstudio.project.dataset import ROLES, Dataset, Role
+from brbstudio.render.theme import GAP, SMALL, WIDE
+from brbstudio.rules.columns import Input, match_columns
+from brbstudio.workflows.inspection import Inspection
+
+Change = Callable[[Dataset], Dataset]
+_MOST_INPUTS = 48
+
+
+def role_name(role: Role) -> str:
+    return {"target": tr("Target"), "time": tr("Time"), "equipment": tr("Equipment")}[role]
+
+
+def narrow(choice: Choice, characters: int = 8) -> Choice:
+    """A long name must not widen the form."""
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choice.setMinimumContentsLength(characters)
+    return choice
+
+
+class RolesForm(QScrollArea):
+    """`on_change` gets the user's choice as a function from data to data."""
+
+    def __init__(self, on_change: Callable[[Change], object], with_roles: bool = True) -> None:
+        super().__init__(widgetResizable=True)
+        self._on_change, self._with_roles = on_change, with_roles
+        self._listed: list[Input] | None = None
+        self.inputs: dict[str, Choice] = {}
+        self.roles: dict[Role, Choice] = {}
+        self._remarks: dict[Choice, QLabel] = {}
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(WIDE)
+        self._grid.setVerticalSpacing(SMALL)
+        self._grid.setColumnStretch(1, 1)
+        layout = column(self._grid, None)
+        layout.setContentsMargins(0, 0, SMALL, 0)
+        self.setWidget(panel(layout))
+        self.setMinimumWidth(230)
+
+    def present(self, data: Dataset, inputs: Sequence[Input], inspection: Inspection | None = None) -> None:
+        matches = inspection.matches if inspection else match_columns(inputs, data.columns, data.mapping)
+        listed = list(inputs)
+        if len(listed) > _MOST_INPUTS:
+            listed = sorted(listed, key=lambda each: each.name not in matches.problems)[:_MOST_INPUTS]
+        if listed != self._listed:
+            self._build(listed, len(inputs) - len(listed))
+        columns = [(name[:60], name) for name in data.columns]
+        for name, choice in self.inputs.items():
+            choice.set_options([(tr("Choose a column") if name in matches.problems else tr("By name"), None), *columns])
+            choice.set_value(matches.found.get(name) or data.mapping.get(name))
+            remark = inspection.remark(matches.found.get(name)) if inspection else ""
+            self._say(choice, matches.problems.get(name) or remark, "error" if name in matches.problems else "warning")
+        for role, choice in self.roles.items():
+            choice.set_options([(tr("None|column"), None), *columns])
+            choice.set_value(getattr(data, role))
+            self._say(choice, inspection.remark(data.time) if inspection and role == "time" else "", "warning")
+
+    def _build(self, inputs: list[Input], unlisted: int) -> None:
+        clear(self._grid)
+        self._listed, self._remarks, self.inputs = inputs, {}, {}
+        for each in inputs:
+            text = f"{each.name} ({each.unit})" if each.unit and each.unit not in each.name else each.name
+            self.inputs[each.name] = self._add(text, "", partial(self._pick_input, each.name))
+        if unlisted:
+            self._span(label(tr("{count} more inputs are not listed.", count=unlisted), "caption", wrap=True))
+        if not self._with_roles:
+            return
+        if not inputs:
+            self._span(label(tr("There are no attributes yet, so no column feeds one."), "caption", wrap=True))
+        self._span(gap := label())
+        gap.setFixedHeight(GAP)
+        tips = {
+            "target": tr("The true outcome or number of each sample, for training and scoring"),
+            "time": tr("When each sample was taken"),
+            "equipment": tr("Which machine each sample came from"),
+        }
+        self.roles = {role: self._add(role_name(role), tips[role], partial(self._pick_role, role)) for role in ROLES}
+
+    def _add(self, text: str, tip: str, on_pick: Callable[[str | None], None]) -> Choice:
+        choice, name, row = narrow(Choice(on_pick=on_pick)), label(kind="muted" if tip else ""), self._grid.rowCount()
+        name.setText(name.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 130))
+        name.setToolTip(plain(tip or text))
+        choice.setAccessibleName(text)
+        self._grid.addWidget(name, row, 0)
+        self._grid.addWidget(choice, row, 1)
+        self._remarks[choice] = label(wrap=True)
+        self._span(self._remarks[choice])
+        return choice
+
+    def _span(self, text: QLabel) -> None:
+        policy = text.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+        text.setSizePolicy(policy)
+        self._grid.addWidget(text, self._grid.rowCount(), 0, 1, 2)
+
+    def _say(self, choice: Choice, text: str, kind: str) -> None:
+        remark = self._remarks[choice]
+        remark.setText(text)
+        remark.setVisible(bool(text))
+        set_kind(remark, kind)
+
+    def _pick_input(self, name: str, chosen: str | None) -> None:
+        self._on_change(lambda data: data.with_input(name, chosen))
+
+    def _pick_role(self, role: Role, chosen: str | None) -> None:
+        self._on_change(lambda data: data.with_role(role, chosen))

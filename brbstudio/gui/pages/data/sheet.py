@@ -1,0 +1,219 @@
+"""The table of samples: it marks the problems, and edits as a spreadsheet does."""
+
+from __future__ import annotations
+
+import io
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QInputDialog, QMenu
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import listed, tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui.pages.data.roles import Change, role_name
+from brbstudio.gui.widgets.basics import action, plain
+from brbstudio.gui.widgets.table import Cell, Index, Role, Table, TableModel
+from brbstudio.project.dataset import ROLES, Dataset
+from brbstudio.render.theme import theme
+from brbstudio.rules.codes import Flag
+from brbstudio.storage.tables import ReadOptions, read_pasted_grid, write_csv
+from brbstudio.workflows.inspection import Inspection
+
+if TYPE_CHECKING:
+    from brbstudio.gui.pages.data.page import DataPage
+
+_EDITABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsEditable
+_MOST_COPIED = 2_000_000
+
+
+def flag_colours(flag: Flag) -> tuple[str, str]:
+    """Text and background."""
+    look = theme()
+    return {
+        Flag.UNREADABLE: (look.error, look.error_soft),
+        Flag.IMPLAUSIBLE: (look.warning, look.warning_soft),
+        Flag.MISSING: (look.muted, look.hover),
+    }.get(flag, (look.accent, look.accent_soft))
+
+
+class SampleCells(TableModel):
+    def __init__(self, page: DataPage) -> None:
+        super().__init__()
+        self._page = page
+        self.names: list[str] = []
+        self._texts: list[pl.Series] = []
+        self.inspection: Inspection | None = None
+
+    def present(self, data: Dataset, inspection: Inspection | None) -> None:
+        self.names, self._texts, self.inspection = data.columns, data.cells.frame.get_columns(), inspection
+        uses: dict[str | None, list[str]] = {}
+        for name, column in inspection.matches.found.items() if inspection else ():
+            uses.setdefault(column, []).append(f"→ {name}")
+        for role in ROLES:
+            uses.setdefault(getattr(data, role), []).append(role_name(role))
+        self.reshape(len(data), [f"{name}\n{listed(uses.get(name, []))}" for name in self.names])
+
+    def cell(self, row: int, column: int) -> Cell:
+        text = self._texts[column][row] or ""
+        checked = self.inspection.columns.get(self.names[column]) if self.inspection else None
+        numeric = bool(checked and checked.wanted and not checked.wanted.grades)
+        if checked is None or not (flag := checked.flags[row]):
+            return Cell(text, numeric)
+        return Cell(text, numeric, *flag_colours(Flag(flag)))
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.ToolTipRole and (problem := self.explain(index)):
+            return plain(problem)
+        return super().data(index, role)
+
+    def explain(self, index: Index) -> str:
+        if not (self.inspection and index.isValid()):
+            return ""
+        return self.inspection.explain(index.row(), self.names[index.column()])
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _EDITABLE
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        row, column = index.row(), index.column()
+        if value.strip() != self.cell(row, column).text:
+            self._page.change(tr("Edit cell"), lambda data: data.with_cell(row, self.names[column], value))
+        return True
+
+
+class Sheet(Table):
+    cells: SampleCells
+
+    def __init__(self, page: DataPage) -> None:
+        super().__init__(SampleCells(page), numbered=True)
+        self._page = page
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        Key = QKeySequence.StandardKey
+        for each in (
+            action(self, tr("Show trace"), page.show_trace, "Ctrl+Return", "diagnose"),
+            action(self, tr("Copy"), self.copy, Key.Copy, "copy"),
+            action(self, tr("Paste"), self.paste, Key.Paste, "paste"),
+            action(self, tr("Clear cells"), self.clear_cells, Key.Delete),
+            action(self, tr("Add a sample"), self.add_sample, symbol="add"),
+            action(self, tr("Remove samples"), self.remove_samples, "Ctrl+-", "delete"),
+        ):
+            each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)  # While a cell is edited, the keys are its own.
+        self.verticalHeader().sectionDoubleClicked.connect(lambda: page.show_trace())
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(84)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._offer_column_menu)
+        header.sectionDoubleClicked.connect(lambda index: self.rename(self.cells.names[index]))
+
+    def copy(self) -> None:
+        """Whole columns come with their names."""
+        rows, columns, data = self._rows(), self.selected_columns(), self._page.project.data
+        if data is None or not len(rows):
+            return
+        if len(rows) * len(columns) > _MOST_COPIED:
+            self._page.host.notify(tr("That is too much to copy. Export it instead."))
+            return
+
+        def work(progress: Progress) -> str:
+            stream = io.BytesIO()
+            write_csv(data.cells.frame[:, columns][rows], stream, "\t", len(rows) == len(data) > 1, progress)
+            return stream.getvalue().decode()
+
+        self._page.jobs.start(self, tr("Copy"), work, QGuiApplication.clipboard().setText)
+
+    def paste(self) -> None:
+        rows, columns, text = self._rows(), self.selected_columns(), QGuiApplication.clipboard().text()
+        if len(rows) and text:
+            self._page.change_later(tr("Paste"), partial(_pasted, text=text, rows=rows, columns=columns))
+
+    def clear_cells(self) -> None:
+        blocks = self._blocks()
+
+        def cleared(data: Dataset) -> Dataset:
+            for rows, columns in blocks:
+                data = data.with_cells(np.r_[rows], {name: [None] for name in data.columns[columns]})
+            return data
+
+        if blocks:
+            self._page.change_later(tr("Clear cells"), cleared)
+
+    def add_sample(self) -> None:
+        self._page.change(tr("Add a sample"), lambda data: data.with_sample(dict.fromkeys(data.columns)))
+        self.go_to(self.cells.rows - 1)
+
+    def remove_samples(self) -> None:
+        if len(rows := self._rows()) == self.cells.rows:
+            self._page.remove_data()
+        elif len(rows):
+            self._page.change_later(tr("Remove samples"), lambda data: data.without_samples(rows))
+
+    def rename(self, name: str) -> None:
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(tr("Rename column"))
+        dialog.setLabelText(tr("A unit may follow in brackets, as in voltage (V)."))
+        dialog.setTextValue(name)
+        dialog.textValueSelected.connect(
+            lambda new: self._page.change_later(tr("Rename column"), lambda data: data.with_column_renamed(name, new))
+        )
+        dialog.open()
+
+    def column_menu(self, name: str) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        def offer(parent: QMenu, text: str, change: Change) -> None:
+            action(parent, text, lambda: self._page.change_roles(change))
+
+        if self.cells.inspection and self.cells.inspection.inputs:
+            inputs = menu.addMenu(tr("Feed an input"))
+            for each in self.cells.inspection.inputs:
+                offer(inputs, each.name, partial(Dataset.with_input, name=each.name, column=name))
+        for role in ROLES:
+            offer(menu, tr("Use as: {role}", role=role_name(role)), partial(Dataset.with_role, role=role, column=name))
+        menu.addSeparator()
+        action(menu, tr("Rename column") + "…", lambda: self.rename(name), symbol="edit")
+        return menu
+
+    def _offer_column_menu(self, place: QPoint) -> None:
+        header = self.horizontalHeader()
+        if (index := header.logicalIndexAt(place)) >= 0:
+            self.column_menu(self.cells.names[index]).popup(header.mapToGlobal(place))
+
+    def _blocks(self) -> list[tuple[slice, slice]]:
+        """The rows and columns of each selected range."""
+        ranges: Any = self.selectionModel().selection()
+        return [(slice(each.top(), each.bottom() + 1), slice(each.left(), each.right() + 1)) for each in ranges]
+
+    def _rows(self) -> np.ndarray:
+        selected = np.zeros(self.cells.rows, bool)
+        for rows, _ in self._blocks():
+            selected[rows] = True
+        return np.flatnonzero(selected)
+
+
+def _pasted(data: Dataset, text: str, rows: np.ndarray, columns: list[int]) -> Dataset:
+    """One cell fills the selection, and a block goes to its corner."""
+    block = read_pasted_grid(text, ReadOptions(separator="\t")).cells
+    if block.shape <= (1, 1):
+        return data.with_cells(
+            rows, {data.columns[index]: [block.item() if block.height else None] for index in columns}
+        )
+    names = data.columns[columns[0] : columns[0] + block.width]
+    if list(block.row(0)) == names:
+        block = block.slice(1)
+    if len(names) < block.width or rows[0] + block.height > len(data):
+        message = tr(
+            "A block of {rows:,} × {columns:,} cells does not fit here. “Paste readings” replaces the whole table.",
+            rows=block.height,
+            columns=block.width,
+        )
+        raise InputError(message)
+    texts = {name: column.to_list() for name, column in zip(names, block, strict=True)}
+    return data.with_cells(np.arange(rows[0], rows[0] + block.height), texts)
