@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.learn.page import LearnPage
+
+__all__ = ["LearnPage"]

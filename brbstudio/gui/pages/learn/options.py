@@ -1,0 +1,137 @@
+"""The card that says what to learn, from which columns, and how short the rules are to be."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem, QSpinBox
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import Choice, column, form, label, plain
+from brbstudio.project.project import Project
+from brbstudio.render.icons import icon
+from brbstudio.render.theme import WIDE, theme
+from brbstudio.training.learning import MAX_CONDITIONS, MAX_RULES, MOST_CONDITIONS, MOST_RULES
+
+if TYPE_CHECKING:
+    from brbstudio.workflows.learn import Mode
+    from brbstudio.workflows.learn_survey import Survey
+
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class Options(NamedTuple):
+    mode: Mode
+    target: str | None
+    numeric: bool | None
+    left_out: frozenset[str]
+    rules: int
+    conditions: int
+    derive: bool
+
+
+class OptionsCard(QFrame):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mode, self.target = Choice(on_pick=self._picked), Choice(on_pick=self._target_picked)
+        self.kind = Choice([(tr("Classes, such as faults"), False), (tr("A number"), True)], self._kind_picked)
+        self.rules = QSpinBox(minimum=2, maximum=MOST_RULES, value=MAX_RULES)
+        self.conditions = QSpinBox(minimum=1, maximum=MOST_CONDITIONS, value=MAX_CONDITIONS)
+        self.derive = QCheckBox(tr("Try differences, ratios and products"))
+        self.derive.setChecked(True)
+        self.columns, self._heading, self._about = QListWidget(), label(kind="heading"), label(kind="muted", wrap=True)
+        self.columns.setAccessibleName(tr("Columns to learn from"))
+        self.columns.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._numeric: bool | None = None
+        self._ticks: dict[str, bool] = {}
+        self._data_target: tuple[str, str | None] | None = None
+        for choice in (self.mode, self.target, self.kind):
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        for signal in (self.rules.valueChanged, self.conditions.valueChanged, self.derive.toggled):
+            signal.connect(self._picked)
+        self.columns.itemChanged.connect(self._ticked)
+        self._fields = form(
+            (tr("Target"), self.target),
+            (tr("It holds"), self.kind),
+            (tr("Rules at most"), self.rules),
+            (tr("Conditions per rule"), self.conditions),
+        )
+        parts = self.mode, self._about, self._fields, self.derive, self._heading, (self.columns, 100), None
+        self.setLayout(column(*parts, margin=WIDE))
+        self.mode.setAccessibleName(tr("What to do"))
+        self.setProperty("kind", "card")
+        self.setFixedWidth(310)
+
+    @property
+    def options(self) -> Options:
+        left_out = frozenset(each.text() for each in self._items() if each.checkState() == _UNCHECKED)
+        sizes = self.rules.value(), self.conditions.value()
+        return Options(self.mode.value(), self.target.value(), self._numeric, left_out, *sizes, self.derive.isChecked())
+
+    def show_project(self, project: Project) -> None:
+        data, has_rules = project.data, bool(project.base.rules)
+        modes = [
+            (tr("Learn a new rule base"), "learn", data),
+            (tr("Extend the expert's rules"), "extend", data and has_rules),
+            (tr("Simplify the rule base"), "simplify", has_rules),
+        ]
+        self.mode.set_options((text, mode) for text, mode, possible in modes if possible)
+        self.target.set_options((name, name) for name in (data.columns if data else ()))
+        if data and (data.id, data.target) != self._data_target:
+            self._data_target, self._numeric, self._ticks = (data.id, data.target), None, {}
+            self.target.set_value(data.target or data.columns[-1])
+        mode = self.mode.value()
+        self.mode.setVisible(has_rules)
+        abouts = {
+            "learn": tr("The present rule base is replaced, and kept as a version.") if has_rules else "",
+            "extend": tr("The present rules stay as they are. Only what the data add is proposed."),
+            "simplify": tr("Fewer rules are fitted to answer like the present ones. Locked rules stay."),
+        }
+        self._about.setText(abouts.get(mode, ""))
+        self._about.setVisible(bool(self._about.text()))
+        for each in (self.derive, self._heading, self.columns):
+            each.setVisible(mode != "simplify")
+        for field in (self.target, self.kind):
+            self._fields.setRowVisible(field, mode != "simplify")
+
+    def show_survey(self, survey: Survey | None) -> None:
+        with QSignalBlocker(self.columns):
+            self.columns.clear()
+            for each in sorted(survey.columns if survey else (), key=lambda each: not each.suspect):
+                item = QListWidgetItem(each.name)
+                item.setCheckState(_CHECKED if each.usable and self._ticks.get(each.name, each.used) else _UNCHECKED)
+                item.setToolTip(plain(each.note))
+                if each.suspect:
+                    item.setIcon(icon("warning", theme().warning))
+                if not each.usable:
+                    item.setFlags(Qt.ItemFlag.NoItemFlags)
+                self.columns.addItem(item)
+        if survey:
+            self.kind.set_value(survey.examples.targets.numeric)
+        self._show_count()
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.columns.item(row) for row in range(self.columns.count())]
+
+    def _show_count(self) -> None:
+        ticked = sum(each.checkState() == _CHECKED for each in self._items())
+        heading = tr("Further columns") if self.mode.value() == "extend" else tr("Columns to learn from")
+        self._heading.setText(f"{heading}  {ticked} / {self.columns.count()}" if self.columns.count() else heading)
+
+    def _ticked(self, item: QListWidgetItem) -> None:
+        self._ticks[item.text()] = item.checkState() == _CHECKED
+        self._show_count()
+        self.changed.emit()
+
+    def _target_picked(self, _: object) -> None:
+        self._kind_picked(None)
+
+    def _kind_picked(self, numeric: bool | None) -> None:
+        self._numeric = numeric
+        self.changed.emit()
+
+    def _picked(self, _: object) -> None:
+        self.changed.emit()

@@ -1,0 +1,217 @@
+"""From a labelled table to a rule base: choose the target, watch the curve, pick a size, accept."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtWidgets import QStackedWidget
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress, Step
+from brbstudio.gui.jobs import Job, Latest
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.learn.options import Options, OptionsCard
+from brbstudio.gui.pages.learn.results import Results
+from brbstudio.gui.widgets.basics import button, card, column, row, set_kind
+from brbstudio.gui.widgets.notices import EmptyState, Notice
+from brbstudio.project.dataset import Dataset
+from brbstudio.render.theme import WIDE
+from brbstudio.rules.base import RuleBase
+from brbstudio.workflows.learn_survey import Survey, survey
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+    from brbstudio.workflows.learn import Curve
+
+
+class Request(NamedTuple):
+    """A result is shown only while all of this still holds."""
+
+    base: RuleBase
+    data: Dataset | None
+    options: Options
+
+    def same_table(self, other: Request | None) -> bool:
+        return bool(
+            other and self.base is other.base and self.data is other.data and self.options[:3] == other.options[:3]
+        )
+
+    def same(self, other: Request | None) -> bool:
+        return bool(other and self.same_table(other) and self.options == other.options)
+
+
+class LearnPage(Page):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__(host)
+        self.options, self.results, self.notice = OptionsCard(), Results(), Notice()
+        self._start_button = button(tr("Learn"), self._start)
+        self._stop_button = button(tr("Stop"), self._stop, "stop")
+        self._accept_button = button(tr("Use these rules"), self._accept, "check", "primary")
+        self._waiting, self._stack = EmptyState("learn"), QStackedWidget()
+        self._waiting_card = card((self._waiting, 1))
+        self._stack.addWidget(self._waiting_card)
+        self._stack.addWidget(self.results)
+        self._surveyor = Latest(self.jobs, self)
+        self._surveyed: Request | None = None
+        self._survey: Survey | None = None
+        self._asked: Request | None = None
+        self._curve: Curve | None = None
+        self._job: Job | None = None
+        self._problem = ""
+        self.options.changed.connect(self._options_changed)
+        self.results.chosen_changed.connect(self.refresh)
+        tools = [None, self._start_button, self._stop_button, self._accept_button]
+        content = row(self.options, (column(self.notice, (self._stack, 1)), 1), gap=WIDE)
+        self.lay_out(tr("Learn from data"), [*tools], (content, 1))
+        self.jobs.start(self, "", _warm_up)
+
+    @property
+    def _request(self) -> Request:
+        return Request(self.project.base, self.project.data, self.options.options)
+
+    def reveal(self, **target: Any) -> None:
+        if "mode" in target:
+            self.options.show_project(self.project)
+            self.options.mode.set_value(target["mode"])
+            self.refresh()
+
+    def unfinished_work(self) -> str:
+        return tr("Rules are still being learned.") if self._job else ""
+
+    def refresh(self) -> None:
+        self.options.show_project(self.project)
+        if not self._request.same_table(self._surveyed):
+            self._look_at_table()
+        request = self._request
+        if self._job and not request.same(self._asked):
+            self._job.cancel()
+        mode, running = request.options.mode, self._job is not None
+        curve = self._curve if request.same(self._asked) else None
+        if curve:
+            self.results.show_curve(curve, request.options.rules, len(request.base.rules) * (mode == "extend"))
+        else:
+            self._show_waiting(request)
+        self._stack.setCurrentWidget(self.results if curve else self._waiting_card)
+        point = self.results.point if curve else None
+        self.options.setVisible(mode is not None)
+        self.options.setEnabled(not running)
+        self._start_button.setText(tr("Simplify") if mode == "simplify" else tr("Learn"))
+        self._start_button.setVisible(mode is not None and not running and not point)
+        self._start_button.setEnabled(mode == "simplify" or self._survey is not None)
+        set_kind(self._start_button, "primary" if self._start_button.isEnabled() else "")
+        self._stop_button.setVisible(running)
+        self._accept_button.setVisible(point is not None)
+        self._accept_button.setEnabled(bool(point and point.size))
+        self._show_notices(request)
+
+    def _show_waiting(self, request: Request) -> None:
+        if request.options.mode is None:
+            text = tr("Import a table with one row per sample, and a column that names its fault or holds a number.")
+            self._waiting.say(
+                tr("There are no data to learn from"),
+                text,
+                button(tr("Import data…"), self.host.learn_from_data, "import", "primary"),
+            )
+        elif self._job:
+            self._waiting.say(tr("Learning rules"), tr("The curve appears in a moment."))
+        elif request.options.mode == "simplify":
+            text = tr("Press Simplify. A curve shows what each smaller size costs, and you choose one.")
+            self._waiting.say(tr("The rule base has {count:,} rules", count=len(request.base.rules)), text)
+        else:
+            text = tr("Check the target and the columns, and press Learn. Then choose a number of rules on the curve.")
+            self._waiting.say(tr("Learn rules for “{column}”", column=(request.options.target or "")[:40]), text)
+
+    def _show_notices(self, request: Request) -> None:
+        lines = []
+        for each in self._survey.columns if self._survey else ():
+            if each.suspect and each.name in request.options.left_out:
+                lines.append(tr("The column “{column}” is left out. {reason}", column=each.name, reason=each.note))
+            elif each.suspect:
+                lines.append(tr("Column “{column}”: {reason}", column=each.name, reason=each.note))
+        lines += self._survey.notices[:2] if self._survey else ()
+        self.notice.say(self._problem or "\n".join(lines), "error" if self._problem else "warning")
+
+    def _options_changed(self) -> None:
+        if self._survey or self.options.mode.value() == "simplify":
+            self._problem = ""
+        self.refresh()
+
+    def _look_at_table(self) -> None:
+        self._surveyed = self._request
+        base, data, options = self._surveyed
+        self._survey, self._problem = None, ""
+        self.options.show_survey(None)
+        if data is None or options.mode == "simplify":
+            self._surveyor.cancel()
+            return
+
+        def done(found: Survey) -> None:
+            self._survey = found
+            self.options.show_survey(found)
+            self.refresh()
+
+        extend = options.mode == "extend"
+        self._surveyor.request(
+            "", lambda _: survey(data, options.target, options.numeric, base, extend), done, self._fail
+        )
+
+    def _fail(self, problem: str) -> None:
+        self._problem = problem
+        self.refresh()
+
+    def _start(self) -> None:
+        self._asked, self._curve, self._problem = self._request, None, ""
+        (base, data, options), table = self._asked, self._survey
+
+        def work(progress: Progress) -> Curve:
+            from brbstudio.workflows import learn
+
+            limits = learn.Limits(options.rules, options.conditions, derive=options.derive)
+            if table is None:
+                return learn.simplifying_curve(base, data, limits, progress)
+            return learn.learning_curve(table, options.left_out, limits, progress)
+
+        self._job = self.jobs.start(
+            self,
+            tr("Learning rules"),
+            work,
+            self._show_curve,
+            on_error=self._fail,
+            on_step=self._step,
+            on_end=self._ended,
+        )
+        self.refresh()
+
+    def _step(self, step: Step) -> None:
+        if step.detail is not None and step.detail is not self._curve:
+            self._show_curve(step.detail)
+
+    def _show_curve(self, curve: Curve) -> None:
+        self._curve = curve
+        self.refresh()
+
+    def _stop(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _ended(self) -> None:
+        self._job = None
+        if self._curve and not self._curve.records:
+            self._curve = None
+        self.refresh()
+
+    def _accept(self) -> None:
+        from brbstudio.workflows.learn import adopted, version_name
+
+        if point := self.results.point:
+            name = version_name(self._request.options.mode, point.base)
+            data = self._survey.data if self._survey else self.project.data
+            self.document.edit(name, adopted(self.project, point.base, data, name))
+            self.host.go("diagnose")
+
+
+def _warm_up(progress: Progress) -> None:
+    """While the user checks the target."""
+    from brbstudio.training.learning.learner import warm_up
+
+    warm_up(progress)

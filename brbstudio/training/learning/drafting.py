@@ -1,0 +1,154 @@
+"""Turns a lesson into the search's arrays, and what the search found into ordinary attributes and rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import diagnose, memberships
+from brbstudio.rules.parts import Attribute, Outcome, Rule, new_id
+from brbstudio.training.learning import grades
+from brbstudio.training.learning.kernel import ABSENT
+from brbstudio.training.learning.lesson import Lesson, splits
+from brbstudio.training.learning.search import LEAST_WEIGHT, Rows, Search
+
+_LEAST_BELIEF = 0.02
+_FAR = 1e6
+_LEAST_GAP = 1e-5
+
+
+class Draft:
+    """Rules to be added to `given`, whose attributes come first in the lesson. Grades that exist stay as they are."""
+
+    def __init__(
+        self,
+        given: RuleBase,
+        attributes: Sequence[Attribute],
+        lesson: Lesson,
+        real_rows: int,
+        slots: int,
+        price: float,
+        random: np.random.Generator,
+    ) -> None:
+        self._given, self._attributes = given, attributes
+        self._numeric = lesson.answers.shape[1] == 1
+        real = lesson.readings[:real_rows]
+        readings, values = np.empty(lesson.readings.shape[::-1], np.float32), []
+        self._scales: dict[int, tuple[float, float]] = {}
+        self._seen: dict[int, tuple[float, float]] = {}
+        where, thresholds, gains = splits(lesson, random)
+        for index, (attribute, column) in enumerate(zip(attributes, lesson.readings.T, strict=True)):
+            if attribute.grades:
+                start = np.arange(len(attribute.grades), dtype=float)
+                column = memberships(attribute, column) @ start
+            else:
+                own = where == index
+                start = grades.starting_values(real[:, index], lesson.weights[:real_rows], thresholds[own], gains[own])
+                # The search works in single precision, so it counts from the middle value in typical gaps.
+                centre, unit = self._scales[index] = start[len(start) // 2], float(np.median(np.diff(start)))
+                self._seen[index] = float(np.nanmin(real[:, index])), float(np.nanmax(real[:, index]))
+                start, column = np.clip((start - centre) / unit, -_FAR, _FAR), (column - centre) / unit
+                start = start[np.r_[True, np.diff(start) > _LEAST_GAP * np.maximum(np.abs(start[1:]), 1e-3)]]
+            readings[index] = np.where(np.isnan(column), ABSENT, np.clip(column, -_FAR, _FAR))
+            values.append(start)
+        movable = [index in self._scales and grades.is_continuous(column) for index, column in enumerate(real.T)]
+        mass, total = _given_sums(given, lesson.readings[:, : len(given.attributes)])
+        answers = lesson.answers
+        if self._numeric:
+            low, high = self._utility_range
+            answers, mass = (
+                (answers - low) / (high - low),
+                mass @ np.r_[(self._utilities - low) / (high - low), 0.5][:, None],
+            )
+        most_weight = 1.0 if not given.attributes or not given.rules else 4 * max(each.weight for each in given.rules)
+        rows = Rows(readings, answers.T, lesson.weights, mass.T, total)
+        self.search = Search(rows, values, np.array(movable), slots, price, max(most_weight, 1.0), random)
+
+    @property
+    def _utilities(self) -> np.ndarray:
+        return np.array(self._given.utilities, dtype=float)
+
+    @property
+    def _utility_range(self) -> tuple[float, float]:
+        return float(self._utilities.min()), float(self._utilities.max())
+
+    def rule_base(self, search: Search, ignorance: bool = False) -> RuleBase:
+        """The given rules and the found ones. Attributes and grades that no rule needs are left out."""
+        given, found = self._given, sorted(search.rules, key=lambda rule: (self._rank(rule.belief), -rule.weight))
+        asked = np.array([each for rule in found for each in rule.conditions if each[0] >= 0]).reshape(-1, 3)
+        used = sorted({*range(len(given.attributes)), *asked[:, 0].tolist()}) or [0]
+        parts = {index: self._attribute(search, index, asked[asked[:, 0] == index]) for index in used}
+        rules = []
+        for rule in found:
+            conditions, weights = {}, set()
+            for index, first, last in sorted(rule.conditions[rule.conditions[:, 0] >= 0].tolist()):
+                attribute, places = parts[index]
+                pairs = zip(attribute.grades, places, strict=True)
+                conditions[attribute.id] = tuple(grade.id for grade, place in pairs if first <= place <= last)
+                weights.add(attribute.weight)
+            # The search gives a rule's conditions equal weight, whatever an expert gave their attributes.
+            overrides = dict.fromkeys(conditions, 1.0) if len(weights) > 1 or 0 in weights else {}
+            beliefs = round_beliefs(given.outcomes, self._beliefs(rule.belief, ignorance))
+            rules.append(Rule(new_id(), conditions, beliefs, round_weight(rule.weight), overrides, origin="data"))
+        rules = [*given.rules, *rules] if given.attributes else [*rules, *given.rules]
+        return replace(given, attributes=tuple(attribute for attribute, _ in parts.values()), rules=tuple(rules))
+
+    def _rank(self, belief: np.ndarray) -> float:
+        return float(belief[0] if self._numeric else belief.argmax())
+
+    def _attribute(self, search: Search, index: int, asked: np.ndarray) -> tuple[Attribute, list[int]]:
+        """The attribute, and where each of its grades stood in the search."""
+        attribute, count = self._attributes[index], int(search.counts[index])
+        if attribute.grades:
+            return attribute, list(range(count))
+        needed = np.r_[0, count - 1, asked[:, 1] - 1, asked[:, 1], asked[:, 2], asked[:, 2] + 1]
+        places = np.unique(np.clip(needed, 0, count - 1)).tolist()
+        centre, unit = self._scales[index]
+        values = grades.rounded_values(search.values[index, places].astype(float) * unit + centre)
+        return grades.graded(attribute, values, self._seen[index]), places
+
+    def _beliefs(self, belief: np.ndarray, ignorance: bool) -> np.ndarray:
+        if self._numeric:
+            low, high = self._utility_range
+            return spread_over(self._utilities, low + (high - low) * float(belief[0]))
+        return belief[:-1] if ignorance else belief[:-1] / (belief[:-1].sum() or 1)
+
+
+def spread_over(utilities: np.ndarray, value: float) -> np.ndarray:
+    """Beliefs in the two levels around a value, whose mean utility is that value."""
+    distinct, first = np.unique(utilities, return_index=True)
+    beliefs = np.zeros(len(utilities))
+    beliefs[first] = [np.interp(value, distinct, level) for level in np.eye(len(distinct))]
+    return beliefs
+
+
+def round_weight(weight: float) -> float:
+    return float(f"{weight:.2g}")
+
+
+def round_beliefs(outcomes: Sequence[Outcome], beliefs: np.ndarray) -> dict[str, float]:
+    """Whole percentages with the same sum. Traces of belief go to the others."""
+    kept = np.where(beliefs >= min(_LEAST_BELIEF, beliefs.max()), beliefs, 0).astype(float)
+    shares = kept * round(100 * float(beliefs.sum())) / (kept.sum() or 1)
+    percents = np.floor(shares + 1e-9)
+    percents[np.argsort(percents - shares, kind="stable")[: round(shares.sum() - percents.sum())]] += 1
+    return {outcome.id: percent / 100 for outcome, percent in zip(outcomes, percents.tolist(), strict=True) if percent}
+
+
+def _given_sums(given: RuleBase, readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Σ θ α β`, with the unassigned part last, and `Σ θ α`. Where no rule applies, there is a little ignorance."""
+    if not given.attributes:
+        (default,) = given.rules
+        beliefs = [default.beliefs.get(outcome.id, 0.0) for outcome in given.outcomes]
+        total = np.full(len(readings), default.weight)
+        return np.outer(total, [*beliefs, 1 - sum(beliefs)]), total
+    # A probe of known weight that always applies shows the total by the share that it gets.
+    probe = Outcome(new_id(), new_id())
+    rules = (*given.rules, Rule(new_id(), beliefs={probe.id: 1.0}, weight=LEAST_WEIGHT))
+    result = diagnose(RuleBase(given.attributes, (*given.outcomes, probe), rules, "weighted_sum"), readings)
+    shares = result.beliefs[:, -1]
+    total = LEAST_WEIGHT / np.where(shares > 0, shares, 1)
+    return np.column_stack([result.beliefs[:, :-1], result.unassigned + shares]) * total[:, None], total

@@ -1,0 +1,172 @@
+"""A labelled table as the learner reads it: an attribute for each usable column, and the outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.rules import cells
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.columns import name_key
+from brbstudio.rules.formulas import evaluate
+from brbstudio.rules.parts import Attribute, Grade, Outcome, default_role, new_id
+from brbstudio.training.learning.grades import grade_names, levels
+from brbstudio.training.targets import Targets, check_trainable
+
+MOST_CATEGORIES = 50
+MOST_CLASSES = 100
+_LEAST_NUMBERS = 0.8
+_WORDS_FOR_NO_FAULT = ["none", "无"]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """A numeric attribute has no grades yet, unless they are an expert's. A missing reading is NaN."""
+
+    attributes: tuple[Attribute, ...]
+    readings: np.ndarray
+    outcomes: tuple[Outcome, ...]
+    targets: Targets
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Any], outcomes: Sequence[Outcome], targets: Targets) -> Examples:
+        """Columns that are empty, constant or free text are left out, and so are rows without a target."""
+        usable = {name: read for name, column in columns.items() if (read := read_column(name, column))}
+        if wrong := [len(values) for _, values in usable.values() if len(values) != len(targets)]:
+            message = tr("There are {rows} rows of readings, but {count} targets.", rows=wrong[0], count=len(targets))
+            raise InputError(message)
+        check_trainable(RuleBase(outcomes=tuple(outcomes)), targets)
+        readings = np.empty((int(targets.known.sum()), len(usable)), order="F")
+        for index, (_, values) in enumerate(usable.values()):
+            readings[:, index] = values[targets.known]
+        attributes = tuple(each for each, _ in usable.values())
+        return cls(attributes, readings, tuple(outcomes), targets[targets.known])._with_categories_in_order()
+
+    def __len__(self) -> int:
+        return len(self.readings)
+
+    def __getitem__(self, rows: np.ndarray) -> Examples:
+        return replace(self, readings=self.readings[rows], targets=self.targets[rows])
+
+    def only(self, positions: Sequence[int] | np.ndarray) -> Examples:
+        attributes = tuple(self.attributes[index] for index in positions)
+        return replace(self, attributes=attributes, readings=self.readings[:, positions])
+
+    def without(self, names: Collection[str]) -> Examples:
+        return self.only([index for index, each in enumerate(self.attributes) if each.name not in names])
+
+    def plus(self, attributes: Sequence[Attribute], readings: np.ndarray) -> Examples:
+        return replace(self, attributes=(*self.attributes, *attributes), readings=np.hstack([self.readings, readings]))
+
+    def varied(self) -> np.ndarray:
+        """The positions of the attributes whose readings vary in these rows. There must be one."""
+        known = ~np.isnan(self.readings)
+        varies = self.readings.max(0, where=known, initial=-np.inf) > self.readings.min(0, where=known, initial=np.inf)
+        if not varies.any():
+            raise InputError(tr("No column besides the target has readings that vary, so there is nothing to learn."))
+        return np.flatnonzero(varies)
+
+    def readings_for(self, base: RuleBase) -> np.ndarray:
+        """Encoded for a rule base that was learned from these attributes, and may have derived more."""
+        by_name = {each.name: column for each, column in zip(self.attributes, self.readings.T, strict=True)}
+        return np.column_stack(
+            [
+                by_name[each.name] if each.name in by_name else evaluate(each.formula, by_name)
+                for each in base.attributes
+            ]
+        )
+
+    def _with_categories_in_order(self) -> Examples:
+        """Categories with like targets become neighbours, because a condition names a run of grades."""
+        values = self.targets.values
+        answers = values[:, None] if self.targets.numeric else values[:, None] == np.arange(len(self.outcomes))
+        attributes, readings = list(self.attributes), self.readings.copy(order="F")
+        for index, attribute in enumerate(attributes):
+            if has_categories(attribute):
+                known = ~np.isnan(readings[:, index])
+                positions, sums = (
+                    readings[known, index].astype(int),
+                    np.zeros((len(attribute.grades), answers.shape[1])),
+                )
+                np.add.at(sums, positions, answers[known] - answers.mean(axis=0))
+                means = sums / (np.bincount(positions, minlength=len(sums))[:, None] + 1)
+                order = np.argsort(np.linalg.svd(means, full_matrices=False)[0][:, 0], kind="stable")
+                attributes[index] = replace(attribute, grades=tuple(attribute.grades[each] for each in order))
+                readings[known, index] = np.argsort(order)[positions]
+        return replace(self, attributes=tuple(attributes), readings=readings)
+
+
+def has_categories(attribute: Attribute) -> bool:
+    return bool(attribute.grades) and attribute.categorical
+
+
+def named_columns(X: Any) -> dict[str, Any]:
+    if hasattr(X, "columns"):
+        return {str(label): X[label] for label in X.columns}
+    table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    if table.ndim != 2:
+        raise InputError(tr("Expected a table of rows and columns, but the shape is {shape}.", shape=table.shape))
+    return {f"x{index}": column for index, column in enumerate(table.T)}
+
+
+def read_column(name: str, column: Any) -> tuple[Attribute, np.ndarray] | None:
+    """An attribute and its readings, or None if there is nothing to learn from the column."""
+    values = cells.to_numbers(column)
+    grades: tuple[Grade, ...] = ()
+    if not holds_numbers(values):
+        names = distinct_names(column)
+        if not 2 <= len(names) <= min(MOST_CATEGORIES, len(values) / 2):
+            return None
+        grades, values = tuple(Grade(new_id(), each) for each in names), cells.to_positions(column, names)
+    known = np.isfinite(values)
+    if not known.any() or values.min(where=known, initial=np.inf) == values.max(where=known, initial=-np.inf):
+        return None
+    return Attribute(new_id(), name, grades), np.where(known, values, np.nan)
+
+
+def holds_numbers(values: np.ndarray) -> bool:
+    """A few cells of text among numbers are failed readings, not categories."""
+    return bool(np.isfinite(values).sum() >= _LEAST_NUMBERS * (~np.isnan(values)).sum())
+
+
+def distinct_names(column: Any) -> list[str]:
+    """Each name once, in its commonest spelling."""
+    counts = cells.as_text(column).drop_nulls().rename("cell").value_counts().sort(["count", "cell"], descending=True)
+    text = counts["cell"].str.strip_chars()
+    text = text.filter(~cells.is_missing(text) | text.str.to_lowercase().is_in(_WORDS_FOR_NO_FAULT))
+    if len(text) > 10 * MOST_CLASSES:
+        return text.to_list()
+    return sorted(
+        {name_key(name): name for name in reversed(text.to_list())}.values(), key=lambda name: name.casefold()
+    )
+
+
+def outcomes_named(names: Sequence[str]) -> tuple[Outcome, ...]:
+    if len(names) > MOST_CLASSES:
+        message = tr(
+            "The target has {count:,} different values, and at most {most} classes can be learned.",
+            count=len(names),
+            most=MOST_CLASSES,
+        )
+        raise InputError(message)
+    return tuple(Outcome(new_id(), name, default_role(name)) for name in names)
+
+
+def labels_as_outcomes(labels: Any) -> tuple[tuple[Outcome, ...], Targets]:
+    names, positions = np.unique(np.asarray(labels), return_inverse=True)
+    return outcomes_named([str(name) for name in names]), Targets(positions.astype(float))
+
+
+def numbers_as_outcomes(numbers: Any) -> tuple[tuple[Outcome, ...], Targets]:
+    """Levels whose utilities are round and span the numbers."""
+    values = cells.to_numbers(numbers)
+    targets = Targets(np.where(np.isfinite(values), values, np.nan), numeric=True)
+    check_trainable(RuleBase(), targets)
+    utilities = levels(float(np.nanmin(targets.values)), float(np.nanmax(targets.values)))
+    pairs = zip(grade_names(len(utilities)), utilities, strict=True)
+    return tuple(Outcome(new_id(), name, "severity", utility) for name, utility in pairs), targets

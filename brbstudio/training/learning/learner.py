@@ -1,0 +1,177 @@
+"""Learning, extending and simplifying. Each gives a rule base at every size that is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import diagnose
+from brbstudio.rules.parts import Rule, new_id
+from brbstudio.training.learning import MAX_CONDITIONS, MAX_RULES, MOST_CONDITIONS, MOST_RULES, derived, kernel, lesson
+from brbstudio.training.learning.drafting import Draft, round_beliefs, round_weight, spread_over
+from brbstudio.training.learning.examples import Examples, labels_as_outcomes
+from brbstudio.training.learning.lesson import Lesson
+from brbstudio.training.learning.search import LEAST_WEIGHT, Search
+from brbstudio.training.settings import Settings
+from brbstudio.training.targets import Targets
+from brbstudio.training.tuner import tune
+
+_MOST_ROWS = 40_000
+_SCOUTED_ROWS = 3_000
+_SCOUTED_COLUMNS = 64
+_SEARCHED_COLUMNS = 32
+_TUNED_ROWS = 6_000
+_PRICE, _PRICE_OF_ADDITIONS = 1e-4, 1.5e-3
+_DEFAULT_BELIEF = 0.4
+"""The default rule leaves the rest unassigned, so a sample that fits no other rule is undecided and not healthy."""
+_STEPS, _LAST_STEPS = 40, 400
+_SWAPS = 5
+_TUNING = Settings(groups=("beliefs",), validation_share=0, iterations=8, balance=0)
+
+
+@dataclass(frozen=True)
+class Limits:
+    rules: int = MAX_RULES
+    conditions: int = MAX_CONDITIONS
+    seed: int = 0
+    derive: bool = True
+
+    def __post_init__(self) -> None:
+        ranges = {"max_rules": (self.rules, 2, MOST_RULES), "max_conditions": (self.conditions, 1, MOST_CONDITIONS)}
+        for name, (value, least, most) in (ranges | {"seed": (self.seed, 0, 2**32 - 1)}).items():
+            if not isinstance(value, Integral) or not least <= value <= most:
+                message = tr(
+                    "{name} must be a whole number from {least} to {most}, not {value}.",
+                    name=name,
+                    least=least,
+                    most=most,
+                    value=value,
+                )
+                raise InputError(message)
+
+
+def grow(
+    examples: Examples,
+    limits: Limits,
+    sizes: Sequence[int],
+    expert: RuleBase | None = None,
+    progress: Progress | None = None,
+) -> Iterator[RuleBase]:
+    """Rule bases of at most these sizes, or the expert's with so many more rules. Its attributes come first."""
+    progress, random = progress or Progress(), np.random.default_rng(limits.seed)
+    fixed = len(expert.attributes) if expert else 0
+    examples, weights = lesson.thinned(examples, lesson.row_weights(examples), _MOST_ROWS, random)
+    examples = _scouted(examples, weights, fixed, limits.derive, random)
+    taught, importance = lesson.teach(examples, weights, random, progress.part(0.05, 0.3))
+    searched = np.sort(_foremost(importance, fixed, _SEARCHED_COLUMNS))
+    attributes, taught = examples.only(searched).attributes, taught.only(searched)
+    given, price = (expert, _PRICE_OF_ADDITIONS) if expert else (_default_only(examples), _PRICE)
+    draft = Draft(given, attributes, taught, len(examples), limits.conditions, price, random)
+    columns = {each.id: index for index, each in enumerate(attributes)}
+    for search in _searches(draft.search, [size - (not expert) for size in sizes], progress.part(0.3, 1)):
+        base = draft.rule_base(search)
+        yield _tuned(base, given, taught.only(np.array([columns[each.id] for each in base.attributes])), limits.seed)
+
+
+def shrink(
+    base: RuleBase, readings: np.ndarray, limits: Limits, sizes: Sequence[int], progress: Progress | None = None
+) -> Iterator[RuleBase]:
+    """Rule bases of at most these sizes that answer like `base`, above all near the readings. Locked rules stay."""
+    progress, random = progress or Progress(), np.random.default_rng(limits.seed)
+    points = lesson.points_for(base, readings, random)
+    result = diagnose(base, points, progress.part(0, 0.2))
+    taught = Lesson(points, np.column_stack([result.beliefs, result.unassigned]), np.full(len(points), 1 / len(points)))
+    given = replace(base, rules=tuple(rule for rule in base.rules if rule.locks))
+    draft = Draft(given, base.attributes, taught, len(points), limits.conditions, _PRICE, random)
+    for search in _searches(draft.search, [max(size - len(given.rules), 0) for size in sizes], progress.part(0.2, 1)):
+        yield draft.rule_base(search, ignorance=True)
+
+
+def warm_up(progress: Progress) -> None:
+    """Compile the search, or load it from the cache."""
+    if not kernel.slopes.signatures:
+        readings = np.random.default_rng(0).random(20)
+        next(grow(Examples.of({"x": readings}, *labels_as_outcomes(readings > 0.5)), Limits(), [2], None, progress))
+
+
+def _scouted(
+    examples: Examples, weights: np.ndarray, fixed: int, derive: bool, random: np.random.Generator
+) -> Examples:
+    """The columns worth a closer look, and a few that are derived from them."""
+    examples = examples.only(np.union1d(np.arange(fixed), examples.varied()))
+    few, weights = lesson.thinned(examples, weights, _SCOUTED_ROWS, random)
+    importance = lesson.importances(few, random)
+    examples = examples.only(np.sort(_foremost(importance, fixed, _SCOUTED_COLUMNS)))
+    if derive and (proposed := derived.propose(few.only(_foremost(importance, 0, _SCOUTED_COLUMNS)), weights)):
+        examples = examples.plus(proposed, examples.readings_for(RuleBase(tuple(proposed))))
+    return examples
+
+
+def _foremost(importance: np.ndarray, fixed: int, most: int) -> np.ndarray:
+    """The first `fixed` positions, and then the most important of the others."""
+    return np.r_[np.arange(fixed), fixed + np.argsort(-importance[fixed:], kind="stable")[:most]]
+
+
+def _default_only(examples: Examples) -> RuleBase:
+    base = RuleBase(outcomes=examples.outcomes)
+    if examples.targets.numeric:
+        beliefs = round_beliefs(base.outcomes, spread_over(np.array(base.utilities), examples.targets.values.mean()))
+    else:
+        shares = np.bincount(examples.targets.classes, minlength=len(base.outcomes)) / len(examples)
+        beliefs = round_beliefs(base.outcomes, _DEFAULT_BELIEF * shares)
+    note = tr("The default rule: it counts only where no other rule applies.")
+    return replace(base, rules=(Rule(new_id(), {}, beliefs, LEAST_WEIGHT, note=note, origin="data"),))
+
+
+def _searches(search: Search, sizes: Sequence[int], progress: Progress) -> Iterator[Search]:
+    """The growth is the same whichever sizes are asked for. Each size is finished on a copy."""
+    tried, work, done = 0, sum(sizes) + 4 * max(sizes) + 1, 0
+    for size in sizes:
+        while (goal := int(1.25 * tried) + 4) <= size:
+            _fill(search, len(search.rules) + goal - tried)
+            search.revise()
+            tried = goal
+            progress.report((done + 2 * tried) / work)
+        fork, last = search.fork(size), size == sizes[-1]
+        for swap in range(_SWAPS if last else 1):
+            _fill(fork, size + min(4, size))
+            fork.prune(size)
+            fork.revise()
+            progress.report((done + 2 * tried + last * 3 * size * swap / _SWAPS) / work)
+        fork.descend(_LAST_STEPS if last else _LAST_STEPS // 3)
+        done += size
+        yield fork
+
+
+def _fill(search: Search, size: int) -> None:
+    for _ in range(min(size - len(search.rules), 4 + size // 2)):
+        search.add()
+    search.descend(_STEPS)
+
+
+def _tuned(base: RuleBase, given: RuleBase, taught: Lesson, seed: int) -> RuleBase:
+    """Training fits the new rules to real inference and to the rounded referential values."""
+    kept = {rule.id for rule in given.rules}
+    if len(base.rules) == len(kept) or _TUNING is None:
+        return base
+    rows = np.random.default_rng(seed).choice(len(taught.weights), _TUNED_ROWS, p=taught.weights)
+    answers = taught.answers[rows]
+    if answers.shape[1] == 1:
+        targets, weights = Targets(answers[:, 0], numeric=True), None
+    else:
+        repeated, classes = np.nonzero(answers >= np.minimum(0.05, answers.max(axis=1, keepdims=True)))
+        rows, targets, weights = rows[repeated], Targets(classes.astype(float)), answers[repeated, classes]
+    locked = tuple(replace(rule, locks=("beliefs", "weight")) if rule.id in kept else rule for rule in base.rules)
+    tuned = tune(replace(base, rules=locked), taught.readings[rows], targets, _TUNING, weights=weights).base
+    rules = []
+    for old, new in zip(base.rules, tuned.rules, strict=True):
+        beliefs = round_beliefs(base.outcomes, np.array([new.beliefs.get(each.id, 0.0) for each in base.outcomes]))
+        rules.append(old if old.id in kept else replace(old, beliefs=beliefs, weight=round_weight(new.weight)))
+    return replace(base, attributes=tuned.attributes, rules=tuple(rules))
