@@ -28,6 +28,11 @@ def compiled_loop(function: _Function) -> _Function:
     return _jit(function, _nrt=False, forceinline=True)
 
 
+def compiled_sums(function: _Function) -> _Function:
+    """For sums over finite numbers, which may be reordered and so vectorised."""
+    return _jit(function, fastmath=True)
+
+
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only float view. numba would compile again for each layout and for writable arrays."""
     view = np.ascontiguousarray(array, dtype=np.float64).view()

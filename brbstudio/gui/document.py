@@ -100,6 +100,10 @@ class Document(QObject):
             lambda: self._analysed(self.analysis, tr("The diagnosis was stopped.")),
         )
 
+    def analyse_again(self) -> None:
+        self.analyse()
+        self.changed.emit()
+
     def _analysed(self, analysis: Analysis | None, problem: str) -> None:
         self.analysis, self.analysis_problem = analysis, "" if analysis else problem
         self.changed.emit()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -52,7 +52,7 @@ class Page(QWidget):
     def project(self) -> Project:
         return self.document.project
 
-    def lay_out(self, title: str, tools: list[Item], *content: Item) -> None:
+    def lay_out(self, title: str, tools: Sequence[Item], *content: Item) -> None:
         """The title with the page's tools beside it, over the content."""
         heading = label(title, "title")
         heading.setMinimumHeight(30)

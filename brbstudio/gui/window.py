@@ -80,6 +80,8 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self.pages[key])
         self._page_loader.cancel()
         self._stack.setCurrentWidget(self.pages[key])
+        if not self.pages[key].isAncestorOf(self.focusWidget()):
+            self.pages[key].setFocus()
         if target:
             self.pages[key].reveal(**target)
 

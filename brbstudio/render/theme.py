@@ -9,12 +9,14 @@ from string import Template
 
 from PySide6.QtGui import QBrush, QColor, QFont, QPalette, Qt
 
+from brbstudio.core.language import current_language
 from brbstudio.rules.base import RuleBase
 
 SMALL, GAP, WIDE, MARGIN = 4, 8, 12, 16
 """The spacing scale."""
 
-_FAMILIES = ["Segoe UI", "Microsoft YaHei UI", "PingFang SC", "WenQuanYi Micro Hei", "Noto Sans CJK SC"]
+_LATIN = ["Segoe UI", "Helvetica Neue", "Liberation Sans"]
+_CHINESE = ["Microsoft YaHei UI", "PingFang SC", "WenQuanYi Micro Hei", "Noto Sans CJK SC"]
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,10 @@ def set_theme(chosen: Theme) -> None:
 
 
 def font(pixels: int = 13, bold: bool = False) -> QFont:
-    result = QFont(_FAMILIES)
+    # Quotation marks and ellipses are wide in a Chinese font and narrow in a Latin one.
+    result = QFont(_CHINESE + _LATIN if current_language() == "zh" else _LATIN + _CHINESE)
     result.setPixelSize(pixels)
-    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    result.setWeight(QFont.Weight.Bold if bold else QFont.Weight.Normal)
     return result
 
 

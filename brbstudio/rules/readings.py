@@ -15,16 +15,11 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.columns import Input, match_columns
+from brbstudio.rules.parts import Attribute
 
 
 def inputs_of(base: RuleBase) -> list[Input]:
-    measured = {
-        each.name: Input(
-            each.name, each.aliases, each.unit, tuple(grade.name for grade in each.grades if each.categorical)
-        )
-        for each in base.attributes
-        if not each.formula
-    }
+    measured = {each.name: _input(each) for each in base.attributes if not each.formula}
     if len(measured) == len(base.attributes):
         return list(measured.values())
     from brbstudio.rules.formulas import variables
@@ -34,6 +29,13 @@ def inputs_of(base: RuleBase) -> list[Input]:
         for name in variables(attribute.formula) if attribute.formula else [attribute.name]:
             inputs.setdefault(name, measured.get(name) or Input(name))
     return list(inputs.values())
+
+
+def _input(attribute: Attribute) -> Input:
+    grades = tuple(grade.name for grade in attribute.grades if attribute.categorical)
+    # On a scale that ends near 1, a cell of 85% means 0.85.
+    fraction = not grades and attribute.unit != "%" and max(map(abs, attribute.values), default=2) <= 1.5
+    return Input(attribute.name, attribute.aliases, attribute.unit, grades, fraction=fraction)
 
 
 def encode(base: RuleBase, X: Any) -> np.ndarray:
@@ -77,7 +79,7 @@ def read_input(wanted: Input, column: Sequence[Any] | Any) -> np.ndarray:
         return column.astype(float, copy=False)
     from brbstudio.rules import cells
 
-    return cells.to_positions(column, wanted.grades) if wanted.grades else cells.to_numbers(column)
+    return cells.to_positions(column, wanted.grades) if wanted.grades else cells.to_numbers(column, wanted.fraction)
 
 
 def derive(base: RuleBase, inputs: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -13,8 +13,6 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.columns import Matches, match_columns
 from brbstudio.rules.readings import derive, inputs_of
 
-_MOST_NAMED_CELLS = 10
-
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -26,11 +24,14 @@ class Samples:
     readings: np.ndarray
     """Rows × attributes, encoded for the kernel."""
 
-    def notices(self) -> list[str]:
+    def inputs_at(self, row: int) -> dict[str, float]:
+        return {name: float(values[row]) for name, values in self.inputs.items()}
+
+    def notices(self, most: int = 20) -> list[str]:
         """The cells that could not be read, each with its row and column."""
         cells = [(name, np.flatnonzero(np.isinf(values))) for name, values in self.inputs.items()]
-        first = sorted((int(row), name) for name, rows in cells for row in rows[:_MOST_NAMED_CELLS])
-        lines = [self._notice(row, self.columns[name]) for row, name in first[:_MOST_NAMED_CELLS]]
+        first = sorted((int(row), name) for name, rows in cells for row in rows[:most])
+        lines = [self._notice(row, self.columns[name]) for row, name in first[:most]]
         if more := sum(len(rows) for _, rows in cells) - len(lines):
             lines.append(tr("{count:,} more cells could not be read.", count=more))
         return lines

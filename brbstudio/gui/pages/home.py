@@ -29,7 +29,7 @@ def _tile(symbol: str, title: str, text: str, on_click: Callable[[], object]) ->
     tile.setLayout(column(heading, (words, 1), margin=MARGIN))
     tile.setAccessibleName(title)
     tile.setCursor(Qt.CursorShape.PointingHandCursor)
-    tile.setStyleSheet("QPushButton { min-height: 116px; }")
+    tile.setStyleSheet("QPushButton { min-height: 108px; }")
     return tile
 
 
@@ -74,7 +74,9 @@ class HomePage(Page):
         ]
         self._leftovers, self._recent = column(), column(gap=0)
         content = column(
+            WIDE,
             self._heading(),
+            WIDE,
             self._leftovers,
             label(tr("New project"), "heading"),
             row(*((_tile(*start), 1) for start in starts), gap=WIDE),

@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.diagnose.page import DiagnosePage
+
+__all__ = ["DiagnosePage"]

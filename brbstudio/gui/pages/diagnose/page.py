@@ -1,0 +1,210 @@
+"""Every sample with its diagnosis, and the trace of the selected one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui import dialogs
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.diagnose.heat import HeatMap
+from brbstudio.gui.pages.diagnose.samples import SampleList
+from brbstudio.gui.widgets.basics import action, button, card, label, split
+from brbstudio.gui.widgets.notices import EmptyState, Notice
+from brbstudio.gui.widgets.trace_view import TraceView
+from brbstudio.rules.whatif import Scenario
+from brbstudio.storage.tables import write_table
+from brbstudio.workflows.diagnose import results_table, results_with_data
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class DiagnosePage(Page):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__(host)
+        self._given: tuple[Mapping[str, float], str] | None = None
+        """Readings from another page, and what they are, which stand in for the selected sample."""
+        self._traced: tuple[object, ...] = ()
+        self.samples, self.trace, self.heat = (
+            SampleList(self.document, self.jobs),
+            TraceView(self.jobs),
+            HeatMap(self.jobs),
+        )
+        self.samples.listed.connect(self._show_heat)
+        self.samples.picked.connect(self._forget_given)
+        self.trace.rule_clicked.connect(self._open_rule)
+        self.heat.picked.connect(self._open_position)
+        self.tabs, self._subject = QTabWidget(), label(kind="muted")
+        self.tabs.addTab(self.trace, tr("Trace"))
+        self.tabs.addTab(self.heat, tr("Activation heat map"))
+        self._subject.setFixedSize(420, 30)
+        self._subject.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
+        self.tabs.setCornerWidget(self._subject)
+        self.tabs.currentChanged.connect(self._show_heat)
+        self.notice, self.empty, self._no_samples = Notice(), EmptyState("diagnose"), EmptyState("data")
+        self._left, self._views = QStackedWidget(), QStackedWidget()
+        for stack, widgets in (
+            (self._left, [self.samples, card(self._no_samples)]),
+            (self._views, [split((self._left, 400), (card(self.tabs), 840)), self.empty]),
+        ):
+            for widget in widgets:
+                stack.addWidget(widget)
+        self._simulated = label(tr("These readings are simulated."), "caption")
+        self._export = button(tr("Export results…"), self.export, "export")
+        tools = [
+            self._simulated,
+            None,
+            button(tr("Import readings…"), host.import_data, "import"),
+            self._export,
+            button(tr("Diagnosis report…"), lambda: host.call("reporting", "export_diagnosis_report"), "reports"),
+            button(tr("Operator's view"), lambda: host.call("operator", "open_operator_view"), "fullscreen"),
+        ]
+        self.lay_out(tr("Diagnose"), tools, self.notice, (self._views, 1))
+
+    def refresh(self) -> None:
+        analysis, data = self.document.analysis, self.project.data
+        self._simulated.setVisible(data is not None and data.simulated)
+        self._export.setEnabled(analysis is not None)
+        self.samples.follow()
+        self._show_heat()
+        usable = self._check_rule_base()
+        self._views.setCurrentIndex(0 if usable else 1)
+        if not usable:
+            self.notice.clear()
+            self._show_trace(None, "", None)
+            return
+        self._show_samples_or_why_not()
+        if self._given:
+            self._show_trace(self._given[0], self._given[1], self._given)
+        elif analysis and len(analysis.data):
+            row = self.document.sample
+            self._show_trace(analysis.samples.inputs_at(row), self._sample_title(row), (analysis, row))
+        elif data is None or self.document.analysis_problem:
+            self._show_trace({}, tr("Type readings to try the rules"), "typed")
+        else:
+            self._show_trace(None, "", None)
+
+    def reveal(self, **target: Any) -> None:
+        self._given = (target["readings"], target.get("about", "")) if "readings" in target else None
+        if "rows" in target:
+            self.samples.show_only(np.asarray(target["rows"]), target.get("about", ""))
+        if "row" in target:
+            self.document.select_sample(int(target["row"]))
+            if self.samples.position < 0:
+                self.samples.show_only(None)
+        self.tabs.setCurrentWidget(self.trace)
+        self.refresh()
+
+    def export(self) -> None:
+        """The rows that the table shows, in its order, with the data beside them."""
+        analysis, rows = self.samples.model.analysis, self.samples.model.shown
+        if analysis is None:
+            return
+        name = tr("{name} diagnosis", name=self.document.title)
+        if not (path := dialogs.ask_save_path(self, tr("Export results…"), name, {"xlsx": "Excel", "csv": "CSV"})):
+            return
+
+        def write(progress: Progress) -> None:
+            write_table(results_with_data(analysis, results_table(analysis))[rows], path, progress)
+
+        done = tr(
+            "Exported {count:,} of {total:,} samples to {file}", count=len(rows), total=len(analysis.data), file=path
+        )
+        self.jobs.start(self.host, tr("Exporting"), write, lambda _: self.host.notify(done))
+
+    def _check_rule_base(self) -> bool:
+        base, go = self.project.base, self.host.go
+        if not base.attributes and not base.rules:
+            self.empty.say(
+                tr("There is no rule base yet"),
+                tr("Open one, write one, or learn one from data with known faults."),
+                button(tr("Open…"), self.host.files.ask_open, "open", "primary"),
+                button(tr("Write rules"), lambda: go("attributes"), "rules"),
+                button(tr("Learn from data"), self.host.learn_from_data, "learn"),
+            )
+        elif errors := base.errors:
+            first = errors[0]
+            links: dict[str, dict[str, Any]] = {
+                "rules": {"problem": first},
+                "attributes": {"attribute": first.attribute} if first.attribute else {},
+            }
+            page = "rules" if first.rule else "attributes"
+            mend = button(tr("Go to the first error"), lambda: go(page, **links[page]), "link", "primary")
+            self.empty.say(tr("The rule base cannot diagnose yet"), "\n".join(map(str, errors[:8])), mend)
+        elif not base.rules:
+            write = button(tr("Write rules"), lambda: go("rules"), "rules", "primary")
+            self.empty.say(tr("There are no rules yet"), tr("A diagnosis needs at least one rule."), write)
+        else:
+            return True
+        return False
+
+    def _show_samples_or_why_not(self) -> None:
+        analysis, problem = self.document.analysis, self.document.analysis_problem
+        self._left.setCurrentIndex(0 if analysis else 1)
+        if analysis is None:
+            self.notice.clear()
+        elif analysis is not self.samples.model.analysis:
+            cells = button(tr("Show the cells"), lambda: self.host.go("data"), kind="link")
+            self.notice.say("\n".join(analysis.samples.notices(most=2)), "warning", cells)
+        if self.project.data is None:
+            self._no_samples.say(
+                tr("No readings yet"),
+                tr("Import a spreadsheet to diagnose every row, or type readings on the right."),
+                button(tr("Import readings…"), self.host.import_data, "import", "primary"),
+            )
+        elif problem:
+            columns = button(tr("Choose columns"), lambda: self.host.go("data"), "data", "primary")
+            again = button(tr("Try again"), self.document.analyse_again, "reset")
+            self._no_samples.say(tr("The data were not diagnosed"), problem, columns, again)
+        elif analysis is None:
+            self._no_samples.say(tr("Diagnosing"), "")
+
+    def _sample_title(self, row: int) -> str:
+        data = self.project.data
+        assert data is not None
+        parts = [
+            tr("Sample {row}", row=row + 1),
+            *(data.text(name)[row] for name in (data.equipment, data.time) if name),
+        ]
+        if data.target and (truth := data.text(data.target)[row]):
+            parts.append(tr("actual: {value}", value=truth))
+        return " · ".join(part[:30] for part in parts if part)
+
+    def _show_trace(self, inputs: Mapping[str, float] | None, title: str, source: object) -> None:
+        self._subject.setText(title)
+        if (traced := (id(self.project.base), source)) != self._traced:
+            self._traced = traced
+            self.trace.show_scenario(None if inputs is None else Scenario(self.project.base, inputs))
+
+    def _show_heat(self) -> None:
+        if self.tabs.currentWidget() is self.heat:
+            self.heat.show_rows(self.samples.model.analysis, self.samples.model.shown)
+            self.heat.mark(self.samples.position)
+
+    def _forget_given(self) -> None:
+        self._given = None
+
+    def _open_position(self, position: int) -> None:
+        self.samples.table.go_to(position)
+        self.tabs.setCurrentWidget(self.trace)
+
+    def _open_rule(self, key: str) -> None:
+        """To the rule's row or, for a rule from a report, to its sentences."""
+        rule = next(rule for rule in self.project.base.rules if rule.id == key)
+        if not rule.sources:
+            self.host.go("rules", rule=key)
+            return
+        menu = QMenu(self)
+        menu.aboutToHide.connect(menu.deleteLater)
+        action(menu, tr("Show the rule"), lambda: self.host.go("rules", rule=key), symbol="rules")
+        for source in rule.sources[:5]:
+            action(menu, f"“{source.text[:40]}”", partial(self.host.go, "reports", source=source), symbol="reports")
+        menu.popup(self.cursor().pos())

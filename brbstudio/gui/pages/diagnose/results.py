@@ -1,0 +1,72 @@
+"""The table of diagnosed samples."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from brbstudio.core.language import listed, tr
+from brbstudio.gui.widgets.table import Cell, TableModel
+from brbstudio.render.theme import outcome_colours, theme
+from brbstudio.rules import wording
+from brbstudio.rules.codes import Flag, Reason
+from brbstudio.workflows.browse import Field
+from brbstudio.workflows.diagnose import Analysis
+
+
+class ResultsModel(TableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.analysis: Analysis | None = None
+        self.shown = np.empty(0, dtype=int)
+        """The data's rows, in the order of the table."""
+        self.fields: list[Field] = []
+        self._colours: list[QColor] = []
+
+    def show(self, analysis: Analysis | None, rows: np.ndarray) -> None:
+        self.analysis, self.shown, titles = analysis, rows, {}
+        if analysis:
+            data, self._colours = analysis.data, outcome_colours(analysis.base)
+            titles = {Field("row"): "#", Field("diagnosis"): tr("Diagnosis"), Field("belief"): tr("Beliefs")}
+            if analysis.base.utilities:
+                titles[Field("utility")] = tr("Utility")
+            titles[Field("flags")] = tr("Flags")
+            for name in (data.target, data.equipment, data.time, *analysis.samples.columns.values()):
+                if name is not None:
+                    titles[Field("data", name)] = name
+        self.fields = list(titles)
+        self.reshape(len(rows), list(titles.values()))
+
+    def cell(self, row: int, column: int) -> Cell:
+        assert self.analysis
+        base, result, sample = self.analysis.base, self.analysis.diagnosis, int(self.shown[row])
+        reason = Reason(result.reasons[sample])
+        match self.fields[column].kind:
+            case "row":
+                return Cell(str(sample + 1), numeric=True, colour=theme().muted)
+            case "diagnosis" if reason == Reason.DECIDED:
+                leader = result.leading_index[sample]
+                return Cell(base.outcomes[leader].name, swatch=self._colours[leader])
+            case "diagnosis":
+                return Cell(wording.status_text(reason), colour=theme().warning, tip=wording.reason_text(reason))
+            case "belief":
+                beliefs = result.beliefs[sample].tolist()
+                shares = [
+                    *zip((each.name for each in base.outcomes), beliefs, strict=True),
+                    (tr("Unassigned"), result.unassigned[sample]),
+                ]
+                words = listed(f"{name} {wording.percent(share)}" for name, share in shares if share > 0)
+                return Cell(words, bar=(beliefs, self._colours), tip=words)
+            case "utility" if result.utility is not None:
+                return Cell(wording.number(result.utility[sample], 4), numeric=True)
+            case "flags":
+                flags = [
+                    (each.name, Flag(flag))
+                    for each, flag in zip(base.attributes, result.flags[sample].tolist(), strict=True)
+                    if flag
+                ]
+                notes = [tr("{attribute} {flag}", attribute=name, flag=wording.flag_text(flag)) for name, flag in flags]
+                serious = reason != Reason.DECIDED or any(flag >= Flag.IMPLAUSIBLE for _, flag in flags)
+                words = listed(filter(None, [*notes, wording.reason_text(reason)]))
+                return Cell(words, colour=theme().warning if serious else theme().muted, tip=words)
+        return Cell(self.analysis.data.text(self.fields[column].column)[sample] or "")

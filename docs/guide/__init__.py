@@ -1,0 +1,1 @@
+"""The user guide, which ships with the package so that F1 works offline."""

@@ -1,0 +1,110 @@
+import errno
+import json
+import math
+import os
+import random
+import zipfile
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brbstudio import InputError
+from brbstudio.core import limits
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.project import Project, with_version
+from brbstudio.storage.archive import entries, load_project, save_project
+from brbstudio.storage.models import read_model, sample_names
+
+
+@pytest.fixture(scope="module")
+def gyro():
+    return read_model("sample:gyro").project
+
+
+@pytest.fixture
+def saved(gyro, tmp_path):
+    save_project(gyro, path := tmp_path / "陀螺.brb")
+    return path
+
+
+def rewritten(path, project, **changes):
+    files = entries(project)
+    files["project.json"] = json.dumps(json.loads(files["project.json"]) | changes)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return path
+
+
+@pytest.mark.parametrize("name", sample_names())
+def test_a_sample_survives_saving(name, tmp_path):
+    project = with_version(read_model(f"sample:{name}").project, "第一版")
+    save_project(project, tmp_path / "a.brb")
+    assert load_project(tmp_path / "a.brb") == project
+
+
+def test_unfinished_work_saves(gyro, tmp_path):
+    twin = replace(gyro.base.attributes[0], grades=(), limits=(-math.inf, 1))
+    rule = replace(gyro.base.rules[0], beliefs={"gone": 7})
+    project = Project(replace(gyro.base, attributes=(twin, twin), rules=(rule,)))
+    save_project(project, tmp_path / "a.brb")
+    assert load_project(tmp_path / "a.brb") == project
+
+
+TEXT = st.text('a0 ,"\n\r\ufeff=电*^$', max_size=4)
+
+
+@given(st.lists(TEXT, min_size=1, max_size=3, unique=True), st.lists(st.none() | TEXT, max_size=4))
+def test_any_cell_survives_saving(tmp_path_factory, names, cells):
+    project = Project(
+        data=Dataset.of("x", pl.DataFrame(dict.fromkeys(names, cells), schema=dict.fromkeys(names, pl.String)))
+    )
+    save_project(project, path := tmp_path_factory.getbasetemp() / "cells.brb")
+    assert load_project(path) == project
+
+
+def test_damage_anywhere_is_named_or_harmless(gyro, saved):
+    whole, chance = saved.read_bytes(), random.Random(0)
+    for _ in range(150):
+        place = chance.choice([chance.randrange(len(whole)), len(whole) - 1 - chance.randrange(200)])
+        broken = whole[:place] + (bytes([whole[place] ^ chance.randrange(1, 256)]) + whole[place + 1 :]) * (
+            chance.random() < 0.8
+        )
+        saved.write_bytes(broken)
+        try:
+            assert load_project(saved) == gyro
+        except InputError as error:
+            assert "陀螺.brb" in str(error)
+        assert saved.read_bytes() == broken
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [({"format": 2}, "newer BRB Studio"), ({"format": None}, "no format"), ({"versions": 5}, "versions")],
+)
+def test_a_file_that_cannot_be_read_says_why(gyro, tmp_path, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        load_project(rewritten(tmp_path / "a.brb", gyro, **changes))
+
+
+def test_an_oversize_project_is_refused_before_it_is_unpacked(saved, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(InputError, match="The limit is 1,000"):
+        load_project(saved)
+
+
+@pytest.mark.parametrize(
+    ("step", "code", "cause"), [("fsync", errno.ENOSPC, "disk is full"), ("replace", errno.EACCES, "open in Excel")]
+)
+def test_a_failed_save_leaves_the_old_file(gyro, saved, monkeypatch, step, code, cause):
+    def fail(*arguments):
+        raise OSError(code, "no")
+
+    monkeypatch.setattr(os, step, fail)
+    with pytest.raises(InputError, match=cause):
+        save_project(Project(), saved)
+    assert load_project(saved) == gyro
+    assert list(saved.parent.iterdir()) == [saved]

@@ -1,0 +1,29 @@
+"""Opens every page of every sample in a real window. `.ci/try-wheel` runs it against the installed wheel."""
+
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+from brbstudio.gui.guide import Guide
+from brbstudio.gui.page import PAGES
+from brbstudio.storage.models import sample_names
+
+
+def fail(*failure):
+    traceback.print_exception(*failure)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    sys.excepthook = fail
+    studio = runpy.run_path(str(Path(__file__).with_name("driver.py")))["Studio"]("zh")
+    assert sample_names() == ["belt-weigher", "gyro", "motor", "pcvd"]
+    for name in sample_names():
+        studio.open(f"sample:{name}")
+        assert len(studio.document.analysis.diagnosis) > 0
+        for key in PAGES:
+            assert studio.go(key).isVisible()
+    assert Guide(studio.window).contents.count() > len(PAGES)
+    studio.close()
