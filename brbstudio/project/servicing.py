@@ -1,6 +1,40 @@
+"""The service model and the service log."""
+
+from __future__ import annotations
+
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from brbstudio.project.cases import CaseBase
+from brbstudio.service.model import Link, Part
+
+Action = Literal["replaced", "repaired", "inspected"]
+ACTIONS: tuple[Action, ...] = ("replaced", "repaired", "inspected")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Work on one part of one piece of equipment. Only a replacement resets the part's clock."""
+
+    id: str
+    part: str
+    """The part's id, or empty while the model has no part of that name."""
+    part_name: str
+    time: datetime | None
+    """None while `written` is no usable date."""
+    equipment: str = ""
+    action: Action = "replaced"
+    note: str = ""
+    written: str = ""
+    case: str = ""
+    """The id of the case whose repair this is."""
 
 
 @dataclass(frozen=True)
 class Servicing:
-    """The service model and log."""
+    parts: tuple[Part, ...] = ()
+    """At most one for each fault."""
+    links: tuple[Link, ...] = ()
+    log: tuple[Entry, ...] = ()
+    case_bases: tuple[CaseBase, ...] = ()

@@ -1,0 +1,196 @@
+"""What to inspect first for one diagnosis, and why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from brbstudio.core.language import listed, tr
+from brbstudio.project.cases import Age
+from brbstudio.project.project import Project
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.codes import Reason
+from brbstudio.rules.columns import name_key
+from brbstudio.rules.parts import Outcome
+from brbstudio.rules.trace import Trace
+from brbstudio.rules.wording import number, percent
+from brbstudio.service.constraints import Constraints
+from brbstudio.service.curves import risk_at
+from brbstudio.service.model import USUAL_RISK, Part
+from brbstudio.workflows import service_ages
+
+
+@dataclass(frozen=True)
+class Step:
+    """One fault in the order of inspection."""
+
+    fault: Outcome
+    index: int
+    """Its position among the outcomes."""
+    belief: float
+    share: float
+    """Of the belief in all faults: its priority without the service model."""
+    priority: float
+    before: int
+    """Its place by belief alone, from 1."""
+    after: int
+    part: Part | None
+    age: Age
+    risk: float
+    promoted_by: tuple[tuple[Outcome, float], ...]
+    """The believed faults that promote it, each with the link's strength."""
+
+    @property
+    def reason(self) -> str:
+        """Such as "Age 4500 h: risk 0.22. Promoted by “autotuner” (0.4)." """
+        words = [service_ages.refused_age(self.age.refused)] if self.age.refused else []
+        if self.part is None or not self.part.wears:
+            words.append(tr("Risk {risk:.2f} at any age.", risk=self.risk))
+        elif self.age.value is None:
+            words.append(tr("Age unknown: mean risk {risk:.2f}.", risk=self.risk))
+        elif self.age.source == "log":
+            words.append(tr("Age {age} by the log: risk {risk:.2f}.", age=self._age, risk=self.risk))
+        else:
+            words.append(tr("Age {age}: risk {risk:.2f}.", age=self._age, risk=self.risk))
+        if self.promoted_by:
+            causes = listed((f"“{fault.name}” ({strength:g})" for fault, strength in self.promoted_by), 3)
+            words.append(tr("Promoted by {causes}.", causes=causes))
+        return " ".join(words)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether its risk rests on an age that is unknown, or one was given that is none."""
+        return bool(self.part and self.part.wears and (self.age.value is None or self.age.refused))
+
+    @property
+    def _age(self) -> str:
+        assert self.part is not None
+        return age_text(self.part, self.age.value)
+
+
+@dataclass(frozen=True, eq=False)
+class InspectionOrder:
+    trace: Trace
+    steps: tuple[Step, ...]
+    """Highest priority first. Empty when the diagnosis is normal, or no fault has any belief."""
+    ages: dict[str, Age]
+    """By part id."""
+
+    @property
+    def before(self) -> list[Step]:
+        """The steps in the order of their beliefs."""
+        return sorted(self.steps, key=lambda step: step.before)
+
+    @property
+    def sentence(self) -> str:
+        """What to inspect first, and why that is not the most believed fault if it is not."""
+        if not self.steps:
+            if self.trace.reason == Reason.DECIDED and self.trace.leading and self.trace.leading.role == "normal":
+                return tr("The diagnosis is normal, so there is nothing to inspect.")
+            return tr("No fault has any belief, so there is no order of inspection.")
+        first, believed = self.steps[0], self.before[0]
+        values = {"fault": first.fault.name, "priority": percent(first.priority), "believed": believed.fault.name}
+        if math.isclose(first.belief, believed.belief):
+            return tr("Inspect “{fault}” first (priority {priority}); the readings point to it too.", **values)
+        if first.belief * first.risk > believed.belief * believed.risk or not first.promoted_by:
+            cause = tr("its risk is {own:.2f} against {other:.2f}", own=first.risk, other=believed.risk)
+        else:
+            cause = tr("{causes} promotes it", causes=listed((f"“{each.name}”" for each, _ in first.promoted_by), 3))
+        return tr(
+            "Inspect “{fault}” first (priority {priority}): the readings point more to “{believed}”, but {cause}.",
+            cause=cause,
+            **values,
+        )
+
+
+def age_text(part: Part, age: float | None) -> str:
+    return tr("unknown") if age is None else f"{number(round(age, 1))} {unit_text(part.unit)}".strip()
+
+
+def unit_text(unit: str) -> str:
+    return {"d": tr("days"), "h": tr("hours")}.get(unit, unit)
+
+
+def constraints_of(project: Project, base: RuleBase | None = None) -> Constraints:
+    """False when the project has no service model. `wearing` lists the parts whose age matters."""
+    return Constraints.of(base or project.base, project.servicing.parts, project.servicing.links)
+
+
+def inspection_order(
+    project: Project,
+    trace: Trace,
+    row: int | None = None,
+    ages: Mapping[str, float] | None = None,
+    equipment: str = "",
+) -> InspectionOrder | None:
+    """None without a service model.
+
+    With a `row` of the project's data, the ages are those of that sample. Without one, they come from the log of
+    `equipment` as it stands now. Typed `ages`, by part id, take the place of both; NaN there means unknown.
+    """
+    if not (constraints := constraints_of(project, trace.base)):
+        return None
+    known = ages_at(project, constraints.wearing, row, equipment)
+    for part, value in (ages or {}).items():
+        if part in known:
+            refused = "" if math.isnan(value) else f"{value:g}"
+            known[part] = Age(value, "typed") if 0 <= value < math.inf else Age(refused=refused)
+    return order_of(constraints, trace, known)
+
+
+def ages_at(project: Project, parts: list[Part], row: int | None, equipment: str = "") -> dict[str, Age]:
+    """By part id: for a row of the data, or else for `equipment` now."""
+    time: datetime | None = datetime.now()
+    ages = {part.id: Age() for part in parts}
+    if row is not None and (data := project.data) is not None:
+        columns = service_ages.age_columns(parts, data).found
+        ages = {part.id: service_ages.age_of_sample(data, row, columns.get(part.column)) for part in parts}
+        time, equipment = service_ages.sample_time(data, row), service_ages.sample_equipment(data, row)
+    clocks = service_ages.clocks_of(project.servicing.log)
+    for part in parts:
+        if ages[part.id].value is None and (age := service_ages.logged_age(clocks, part, equipment, time)) is not None:
+            ages[part.id] = replace(ages[part.id], value=age, source="log")
+    return ages
+
+
+def order_of(constraints: Constraints, trace: Trace, ages: dict[str, Age]) -> InspectionOrder:
+    outcomes, faults = trace.base.outcomes, constraints.faults
+    diagnosed = outcomes.index(trace.leading) if trace.reason == Reason.DECIDED else -1
+    values = {part.id: np.array([ages.get(part.id, Age()).value], dtype=float) for part in constraints.wearing}
+    priorities = constraints.priorities(trace.beliefs[None], np.array([diagnosed]), values)[:, 0]
+    if np.isnan(priorities).any():
+        return InspectionOrder(trace, (), ages)
+    beliefs = trace.beliefs[list(faults)]
+    before = np.argsort(np.argsort(-beliefs, kind="stable"))
+    steps = []
+    for after, place in enumerate(np.argsort(-priorities, kind="stable")[: np.count_nonzero(priorities)], 1):
+        part = constraints.parts[place]
+        age = ages.get(part.id, Age()) if part else Age()
+        links = [(cause, strength) for cause, effect, strength in constraints.links if effect == place]
+        step = Step(
+            fault=outcomes[faults[place]],
+            index=faults[place],
+            belief=float(beliefs[place]),
+            share=float(beliefs[place] / beliefs.sum()),
+            priority=float(priorities[place]),
+            before=int(before[place]) + 1,
+            after=after,
+            part=part,
+            age=age,
+            risk=risk_at(part, age.value) if part else USUAL_RISK,
+            promoted_by=tuple((outcomes[faults[cause]], strength) for cause, strength in links if beliefs[cause]),
+        )
+        steps.append(step)
+    return InspectionOrder(trace, tuple(steps), ages)
+
+
+def equipment_names(project: Project) -> list[str]:
+    """Every piece of equipment that the log, the cases or the data name, each in its first spelling."""
+    names = [each.equipment for each in project.servicing.log] + [case.equipment for case in project.cases]
+    if project.data is not None:
+        names += service_ages.rows_by_equipment(project.data)
+    return sorted({name_key(name): name for name in reversed(dict.fromkeys(names)) if name}.values())

@@ -1,0 +1,180 @@
+"""A part's age comes from its data column or, for a dated sample, from the log as it stood on that date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from brbstudio.core.language import tr
+from brbstudio.project.cases import Age
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.servicing import Entry
+from brbstudio.rules.columns import Input, Matches, fitting_headers, match_columns, name_key
+from brbstudio.rules.dates import Dates, ambiguous_date, read_dates, unreadable_date
+from brbstudio.service.model import Part
+from brbstudio.workflows.samples import row_place
+
+_DAY = np.timedelta64(1, "D")
+_MOST_NOTICES = 20
+
+Clocks = dict[tuple[str, str], np.ndarray]
+"""By part id and equipment key: the times of the replacements, in order."""
+
+
+def clocks_of(log: Sequence[Entry]) -> Clocks:
+    """A replacement without a usable date may be the latest, so that part's clock is unknown until it is mended."""
+    times: dict[tuple[str, str], list[datetime | None]] = {}
+    keys = {name: name_key(name) for name in {entry.equipment for entry in log}}
+    for entry in log:
+        if entry.action == "replaced" and entry.part:
+            times.setdefault((entry.part, keys[entry.equipment]), []).append(entry.time)
+    return {
+        key: pl.Series(each, dtype=pl.Datetime("us")).sort().to_numpy()
+        for key, each in times.items()
+        if None not in each
+    }
+
+
+def logged_age(clocks: Clocks, part: Part, equipment: str, time: datetime | None) -> float | None:
+    if time is None or (replaced := clocks.get((part.id, name_key(equipment)))) is None:
+        return None
+    (age,) = _since(replaced, np.array([time], dtype="datetime64[us]")) * part.per_day
+    return None if np.isnan(age) else float(age)
+
+
+def _since(replaced: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """Days since the last replacement. NaN before the first, and without a time."""
+    starts = np.concatenate([np.array(["NaT"], dtype=replaced.dtype), replaced])
+    return (times - starts[np.searchsorted(replaced.view(np.int64), times.view(np.int64), side="right")]) / _DAY
+
+
+def age_inputs(parts: Sequence[Part]) -> list[Input]:
+    return list({part.column: Input(part.column, unit=part.unit) for part in parts if part.column}.values())
+
+
+def age_columns(parts: Sequence[Part], data: Dataset) -> Matches:
+    """By `Part.column`. One that is absent is no problem, but one that is ambiguous or in another unit is."""
+    wanted = age_inputs(parts)
+    fits = fitting_headers(wanted, data.columns)
+    present = [each for each in wanted if fits[each.name] or data.mapping.get(each.name) in data.columns]
+    return match_columns(present, data.columns, data.mapping)
+
+
+def sample_dates(data: Dataset) -> Dates | None:
+    return None if data.time is None else _derived(data, data.time, read_dates)
+
+
+def sample_time(data: Dataset, row: int) -> datetime | None:
+    return dates.values[row] if (dates := sample_dates(data)) else None
+
+
+def sample_equipment(data: Dataset, row: int) -> str:
+    return (data.text(data.equipment)[row] or "") if data.equipment else ""
+
+
+def rows_by_equipment(data: Dataset) -> dict[str, np.ndarray]:
+    """By the name as it is written. Samples that name no equipment stand under the empty name."""
+    return _derived(data, data.equipment, _grouped) if data.equipment else {"": np.arange(len(data))}
+
+
+def _grouped(names: pl.Series) -> dict[str, np.ndarray]:
+    groups = names.fill_null("").to_frame("name").with_row_index().group_by("name", maintain_order=True).all()
+    return {name: rows.to_numpy().astype(np.intp) for name, rows in zip(groups["name"], groups["index"], strict=True)}
+
+
+def _derived(data: Dataset, column: str, compute: Callable[[pl.Series], Any]) -> Any:
+    if (key := (column, compute)) not in data.cells.derived:
+        data.cells.derived[key] = compute(data.text(column))
+    return data.cells.derived[key]
+
+
+def age_of_sample(data: Dataset, row: int, column: str | None) -> Age:
+    """What the sample's own cell says."""
+    if column is None or np.isnan(value := float(data.read(column)[row])):
+        return Age()
+    return Age(value, "column") if 0 <= value < np.inf else Age(refused=data.text(column)[row][:40])
+
+
+@dataclass(frozen=True, eq=False)
+class Ages:
+    """Of every sample, by part id."""
+
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    """NaN where unknown."""
+    refused: dict[str, np.ndarray] = field(default_factory=dict)
+    """The rows whose cell is negative or no number."""
+    errors: list[str] = field(default_factory=list)
+    """About columns that are ambiguous or in another unit, and were not read."""
+    notices: list[str] = field(default_factory=list)
+
+
+def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset) -> Ages:
+    matches, clocks = age_columns(parts, data), clocks_of(log)
+    ages = Ages(errors=[f"{data.name}: {problem}" for problem in matches.problems.values()])
+    dated = False
+    for part in parts:
+        column = matches.found.get(part.column)
+        values = data.read(column) if column else np.full(len(data), np.nan)
+        if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
+            values = values.copy()
+            if column and len(refused := np.flatnonzero((values < 0) | np.isinf(values))):
+                values[refused] = np.nan
+                ages.refused[part.id] = refused
+                ages.notices.extend(_about_cells(data, column, refused, refused_age))
+            if data.time and any(key[0] == part.id for key in clocks):
+                dated = True
+                _fill_from_log(values, part, clocks, data)
+            if len(data) and np.isnan(values).all():
+                ages.notices.append(_never_known(part))
+        ages.values[part.id] = values
+    if dated and data.time and (dates := sample_dates(data)):
+        for bad, cause in ((dates.ambiguous, ambiguous_date), (dates.unreadable, unreadable_date)):
+            ages.notices.extend(_about_cells(data, data.time, bad.arg_true().to_numpy(), cause))
+    if undated := sum(entry.time is None for entry in log):
+        ages.notices.append(tr("Entries of the service log without a usable date: {count:,}.", count=undated))
+    return ages
+
+
+def _fill_from_log(values: np.ndarray, part: Part, clocks: Clocks, data: Dataset) -> None:
+    dates = sample_dates(data)
+    assert dates is not None
+    times = dates.values.to_numpy()
+    for equipment, rows in rows_by_equipment(data).items():
+        if (replaced := clocks.get((part.id, name_key(equipment)))) is not None:
+            open_rows = rows[np.isnan(values[rows])]
+            values[open_rows] = _since(replaced, times[open_rows]) * part.per_day
+
+
+def refused_age(cell: str) -> str:
+    return tr("“{cell}” is not used as an age, because it is negative or no number.", cell=cell[:40])
+
+
+def _never_known(part: Part) -> str:
+    if part.column:
+        return tr(
+            "The age of “{part}” is in neither a column “{column}” nor the log, so the mean of its curve is used.",
+            part=part.name,
+            column=part.column,
+        )
+    return tr("The log gives no age of “{part}” for these samples, so the mean of its curve is used.", part=part.name)
+
+
+def _about_cells(data: Dataset, column: str, rows: np.ndarray, cause: Callable[[str], str]) -> list[str]:
+    lines = [
+        tr(
+            "{file}: {place}, column “{column}”: {cause}",
+            file=data.name,
+            place=row_place(data, row),
+            column=column,
+            cause=cause(data.text(column)[row]),
+        )
+        for row in rows[:_MOST_NOTICES].tolist()
+    ]
+    if more := len(rows) - len(lines):
+        lines.append(tr("{count:,} more cells could not be read.", count=more))
+    return lines
