@@ -71,9 +71,7 @@ def seconds_to_reach(base, X, y, goal):
 
 def against_the_peer(base, X, y):
     print("\nThe same 500 rows against desdeo-brb's JAX L-BFGS-B fit")
-    print(
-        f"{'split':<7}{'peer s':>8}{'peer loss':>11}{'ours s':>9}{'our loss':>10}{'faster':>8}{'reach s':>9}{'sooner':>8}"
-    )
+    print("split    peer s  peer loss   ours s  our loss  faster  reach s  sooner")
     for split, (rows, _) in enumerate(ShuffleSplit(5, train_size=500, random_state=0).split(X)):
         given = X[rows], y[rows]
         peer, peer_time = timed(peer_model(base).fit, *given)

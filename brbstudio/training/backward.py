@@ -36,9 +36,9 @@ class Gradient(NamedTuple):
 
     @classmethod
     def zeros(cls, program: Program) -> "Gradient":
-        conclusions, grades = program.conclusions, len(program.curves.values)
-        shapes = conclusions.beliefs.shape, len(conclusions.rule_weights), len(conclusions.term_power)
-        return cls(*map(np.zeros, (*shapes, grades, grades, grades)))
+        conclusions, grades = program.conclusions, program.curves.values.shape
+        shapes = conclusions.beliefs.shape, conclusions.rule_weights.shape, conclusions.term_power.shape
+        return cls(*(np.zeros(shape) for shape in (*shapes, grades, grades, grades)))
 
 
 class Tape(NamedTuple):

@@ -97,7 +97,7 @@ class _Estimator(BaseEstimator):
         if len(X) != len(y):
             raise InputError(tr("There are {rows} rows of readings, but {count} targets.", rows=len(X), count=len(y)))
         self.n_features_in_ = X.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns"):
             self.feature_names_in_ = np.array(X.columns, dtype=object)
         return X, y

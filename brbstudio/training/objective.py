@@ -100,7 +100,7 @@ class Objective:
         else:
             sums, gradients = zip(*across_cores(work, self._chunks), strict=True)
             loss, steering, hits = map(sum, zip(*sums, strict=True))
-            gradient = Gradient(*map(sum, zip(*gradients, strict=True)))
+            gradient = Gradient(*(np.sum(parts, axis=0) for parts in zip(*gradients, strict=True)))
         return Score(loss / self._total_weight, steering / self.gradient_scale, hits / self._total_weight), gradient
 
     @property

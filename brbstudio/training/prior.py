@@ -26,10 +26,12 @@ _SMOOTHNESS = 4.0
 """The cost of two neighbouring rules whose utilities lie one standard deviation of the target apart."""
 _CLASS_SCALE = 0.1
 """What these costs come to in cross-entropy."""
+_TRUST = 1.0
+"""The further cost of changing beliefs that already name every class rightly. It falls steeply with their accuracy."""
 
 
 class Prior:
-    def __init__(self, parameters: Parameters, objective: Objective, caution: float) -> None:
+    def __init__(self, parameters: Parameters, objective: Objective, caution: float, accuracy: float) -> None:
         self._start, self._stiffness = parameters.start, np.empty(len(parameters.start))
         for group, span in parameters.spans.items():
             self._stiffness[span] = caution * _STIFFNESS[group]
@@ -38,6 +40,7 @@ class Prior:
         """Whether the penalty is a share of the loss. Noisier numbers then get more of it, and exact ones none."""
         if not self.relative:
             self._stiffness *= _CLASS_SCALE
+            self._stiffness[parameters.spans.get("beliefs", slice(0))] += caution * _TRUST * accuracy**4
         self._utilities = utilities * np.sqrt(caution * _SMOOTHNESS / objective.unit)
         smoothed = self.relative and caution and "beliefs" in parameters.spans
         self._pairs = neighbours(parameters.base, parameters.fired) if smoothed else np.empty((2, 0), dtype=int)

@@ -107,7 +107,8 @@ class Tuner:
     def run(self) -> None:
         settings, parameters = self._settings, self._parameters
         self._report(parameters.start)
-        prior = Prior(parameters, self._all, settings.caution) if settings.optimiser == "lbfgs" else None
+        accuracy = self._history[0].training.accuracy
+        prior = Prior(parameters, self._all, settings.caution, accuracy) if settings.optimiser == "lbfgs" else None
         search = Search(parameters, self._training, self._x, self._iterations, settings.seed, self._visit, prior)
         with suppress(Enough):
             self._method.run(search)

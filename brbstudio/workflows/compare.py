@@ -65,7 +65,7 @@ class Comparison:
 def study_names() -> dict[str, str]:
     return {
         "tuning": tr("Tuning"),
-        "membership": tr("Membership"),
+        "membership": tr("Membership|function"),
         "models": tr("Other models"),
         "shares": tr("Training share"),
         "optimisers": tr("Optimiser"),

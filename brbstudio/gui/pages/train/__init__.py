@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.train.page import TrainPage
+
+__all__ = ["TrainPage"]

@@ -1,0 +1,128 @@
+"""The live plots: loss, accuracy and the membership curves, with the list of runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.pages.train.runs import Run
+from brbstudio.gui.widgets.basics import Choice, button, card, label, row
+from brbstudio.gui.widgets.plot import Legend, Plot
+from brbstudio.gui.widgets.table import Cell, ListedCells, Table
+from brbstudio.render.theme import GAP, faded, series_colour, theme
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.diagnosis import memberships
+from brbstudio.rules.parts import Attribute
+from brbstudio.training.objective import Score
+from brbstudio.workflows.evaluate import figure_text
+
+_DASHED = Qt.PenStyle.DashLine
+
+
+class LiveView(QWidget):
+    def __init__(self, on_select: Callable[[Run], object], on_clear: Callable[[], object]) -> None:
+        super().__init__()
+        self._runs: list[Run] = []
+        self._before = self._after = tuple[Attribute, ...]()
+        self.loss, self.accuracy, self.curves = Plot(tr("Iteration")), Plot(tr("Iteration")), Plot()
+        self._accuracy_title, self._grades = label(kind="heading"), Legend()
+        self.attribute = Choice(on_pick=lambda _: self._draw_curves())
+        self.attribute.setMaximumWidth(180)
+        self.attribute.setAccessibleName(tr("Attribute"))
+        self._listed = ListedCells()
+        self.table = Table(self._listed, whole_rows=True)
+        for picked in (self.table.clicked, self.table.activated):
+            picked.connect(lambda index: on_select(self._runs[index.row()]))
+        self._clear = button(tr("Clear runs"), on_clear, kind="link")
+        lines = tr("Solid: validation. Dashed: training.")
+        grid = QGridLayout()
+        grid.setSpacing(GAP)
+        grid.setContentsMargins(0, 0, 0, 0)
+        cards = (
+            card(row(label(tr("Loss"), "heading"), None, label(lines, "caption")), self.loss),
+            card(row(self._accuracy_title, None, label(lines, "caption")), self.accuracy),
+            card(
+                row(
+                    label(tr("Membership|function"), "heading"),
+                    self.attribute,
+                    None,
+                    label(tr("Dashed: before."), "caption"),
+                ),
+                (self.curves, 1),
+                self._grades,
+            ),
+            card(row(label(tr("Runs|of training"), "heading"), None, self._clear), self.table),
+        )
+        for place, each in enumerate(cards):
+            each.setSizePolicy(each.sizePolicy().Policy.Ignored, each.sizePolicy().Policy.Ignored)
+            grid.addWidget(each, *divmod(place, 2))
+        self.setLayout(grid)
+
+    def show_runs(self, runs: list[Run], current: Run | None, base: RuleBase, numeric: bool) -> None:
+        self._runs = list(runs)
+        self._accuracy_title.setText("R²" if numeric else tr("Class-weighted accuracy"))
+        comparable = [run for run in runs if run.snapshot and run.numeric == numeric]
+        _draw(self.loss, comparable, current, lambda score: score.loss if numeric else score.steering)
+        _draw(self.accuracy, comparable, current, lambda score: 1 - score.steering if numeric else 100 * score.accuracy)
+        self._listed.show(
+            [tr("Run|noun"), tr("Optimiser"), tr("Test score"), tr("Status")], [_line(run) for run in runs]
+        )
+        self.table.fit_columns()
+        self._clear.setEnabled(any(run is not current for run in runs))
+        if current:
+            self.table.selectRow(runs.index(current))
+
+        self._before = self._after = base.attributes
+        if current and current.candidate:
+            self._before, self._after = (
+                current.candidate.evaluation.base.attributes,
+                current.candidate.tuned.base.attributes,
+            )
+        elif current and current.snapshot:
+            _, parameters, x = current.snapshot
+            self._before, self._after = parameters.base.attributes, parameters.attributes(parameters.program(x))
+        self.attribute.set_options(
+            (each.name, index) for index, each in enumerate(self._before) if not each.categorical
+        )
+        self._draw_curves()
+
+    def _draw_curves(self) -> None:
+        self.curves.clear()
+        if (index := self.attribute.value()) is None:
+            self._grades.set_entries([])
+            return
+        before, after = self._before[index], self._after[index]
+        x = np.union1d(np.linspace(before.values[0], before.values[-1], 300), before.values + after.values)
+        colours = [series_colour(index) for index in range(len(before.grades))]
+        for colour, old, new in zip(colours, memberships(before, x).T, memberships(after, x).T, strict=True):
+            if after != before:
+                self.curves.plot(x, old, pen=pg.mkPen(faded(colour, 0.55), style=_DASHED), antialias=True)
+            self.curves.plot(x, new, pen=pg.mkPen(colour, width=2), antialias=True)
+        self._grades.set_entries(zip((grade.name for grade in before.grades), colours, strict=True))
+
+
+def _draw(plot: Plot, runs: list[Run], current: Run | None, figure: Callable[[Score], float]) -> None:
+    plot.clear()
+    for run in runs:
+        history = run.snapshot.history if run.snapshot else ()
+        x = np.unique(np.linspace(0, len(history) - 1, 300).round().astype(int))
+        training, validation = np.array([[figure(score) for score in history[each]] for each in x]).T
+        colour = run.colour if run is current else faded(run.colour, 0.6)
+        plot.plot(x, training, pen=pg.mkPen(colour, style=_DASHED), antialias=True)
+        if history[0].validation is not history[0].training:
+            plot.plot(x, validation, pen=pg.mkPen(colour, width=2 if run is current else 1), antialias=True)
+        if run.candidate:
+            best = run.candidate.tuned.best
+            mark = {"symbol": "o", "symbolSize": 9, "symbolBrush": run.colour, "symbolPen": theme().surface}
+            plot.plot([best], [figure(history[best].validation)], **mark)
+    plot.enableAutoRange()
+
+
+def _line(run: Run) -> list[Cell | str]:
+    score = figure_text(*next(iter(run.candidate.evaluation.scores.figures.items()))) if run.candidate else ""
+    return [Cell(str(run.number), swatch=run.colour), run.optimiser, Cell(score, numeric=True), run.status]
