@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Literal
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
+from brbstudio.project.attribute_edits import add_attribute, new_attribute
+from brbstudio.project.outcome_edits import add_outcome
 from brbstudio.project.project import Project
 from brbstudio.project.reports import Decision
 from brbstudio.project.review import Comparison, Conditions, Draft, Key, Reviewer, compare, is_grid, volume
+from brbstudio.project.rule_edits import with_rules
 from brbstudio.rules.base import RuleBase
-from brbstudio.rules.parts import Attribute, Grade, Outcome, Rule, Source, default_role, new_id
+from brbstudio.rules.parts import Attribute, Outcome, Rule, Source, new_id
 
 if TYPE_CHECKING:
     from brbstudio.text.proposals import Proposal
@@ -26,30 +29,30 @@ def state_names() -> dict[str, str]:
     return {"L": tr("low"), "N": tr("normal"), "H": tr("high")}
 
 
-def as_rule(base: RuleBase, draft: Draft) -> tuple[RuleBase, Rule, Comparison]:
-    """The draft by ids, and the rule base with the attributes and outcomes that it needs."""
-    base, draft = _with_new_terms(base, draft)
-    comparison = compare(base, draft)
+def as_rule(project: Project, draft: Draft) -> tuple[Project, Rule, Comparison]:
+    """The draft by ids, and the project with the attributes and outcomes that it needs."""
+    project, draft = _with_new_terms(project, draft)
+    comparison = compare(project.base, draft)
     if comparison.relation == "unclear":
         raise InputError(tr("Choose the grades that the text means first."))
-    outcomes = {each.name: each.id for each in base.outcomes}
+    outcomes = {each.name: each.id for each in project.base.outcomes}
     beliefs = {outcomes[name]: belief for name, belief in draft.beliefs.items()}
-    return base, Rule("", comparison.conditions, beliefs, draft.weight, origin="report"), comparison
+    return project, Rule("", comparison.conditions, beliefs, draft.weight, origin="report"), comparison
 
 
-def with_draft(
-    base: RuleBase,
+def _with_draft(
+    project: Project,
     draft: Draft,
     sources: tuple[Source, ...],
     shares: Mapping[str, float],
-    resolution: Resolution = "replace",
-) -> tuple[RuleBase, tuple[str, ...]]:
-    """The rule base with the draft in it, and the rules that now hold it. `shares` are the attribute weights by name.
+    resolution: Resolution,
+) -> tuple[Project, tuple[str, ...]]:
+    """The project with the draft in it, and the rules that now hold it. `shares` are the attribute weights by name.
 
     Unfilled rules are filled, agreeing ones gain the sources, and conflicting ones follow the `resolution`.
     """
-    base, proposed, comparison = as_rule(base, draft)
-    proposed, beliefs = replace(proposed, sources=sources), proposed.beliefs
+    project, proposed, comparison = as_rule(project, draft)
+    base, proposed, beliefs = project.base, replace(proposed, sources=sources), proposed.beliefs
     by_id = {each.id: shares.get(each.name, 0) for each in base.attributes}
     conflicting = {rule.id for rule in comparison.conflicting}
     changed: dict[str, Rule] = {}
@@ -72,7 +75,7 @@ def with_draft(
     cells = [] if settled else _uncovered(base, comparison)
     added = tuple(_weighted(replace(proposed, id=new_id(), conditions=each), by_id) for each in cells)
     rules = tuple(changed.get(rule.id, rule) for rule in base.rules) + added
-    return replace(base, rules=rules), (*changed, *(rule.id for rule in added))
+    return with_rules(project, rules), (*changed, *(rule.id for rule in added))
 
 
 def blend(one: Rule, other: Rule) -> dict[str, float]:
@@ -100,27 +103,23 @@ def _uncovered(base: RuleBase, comparison: Comparison) -> list[Conditions]:
     return [{key: (grade,) for key, grade in zip(wanted, cell, strict=True)} for cell in cells]
 
 
-def _with_new_terms(base: RuleBase, draft: Draft) -> tuple[RuleBase, Draft]:
+def _with_new_terms(project: Project, draft: Draft) -> tuple[Project, Draft]:
     """A new attribute has three named grades, and gets its referential values on the Attributes page."""
-    names, known = state_names(), {each.name for each in base.attributes}
-    new = {name: states for name, states in draft.conditions.items() if name not in known}
-    attributes = tuple(
-        Attribute(new_id(), name, tuple(Grade(new_id(), each) for each in names.values())) for name in new
-    )
-    known = {each.name for each in base.outcomes}
-    outcomes = tuple(Outcome(new_id(), name, default_role(name)) for name in draft.beliefs if name not in known)
-    if attributes or outcomes:
-        base = replace(base, attributes=base.attributes + attributes, outcomes=base.outcomes + outcomes)
-    graded = {name: tuple(names[state] for state in states) for name, states in new.items()}
-    return base, replace(draft, conditions=draft.conditions | graded)
+    names, missing = state_names(), compare(project.base, draft)
+    for name in missing.new_attributes:
+        project = add_attribute(project, new_attribute(name, list(names.values()), None))
+    for name in missing.new_faults:
+        project = add_outcome(project, name)
+    graded = {name: tuple(names[state] for state in draft.conditions[name]) for name in missing.new_attributes}
+    return project, replace(draft, conditions=draft.conditions | graded)
 
 
 def accepted(
     project: Project, proposal: Proposal, draft: Draft, shares: Mapping[str, float], resolution: Resolution = "replace"
 ) -> Project:
-    base, rules = with_draft(project.base, draft, proposal.sources, shares, resolution)
+    merged, rules = _with_draft(project, draft, proposal.sources, shares, resolution)
     decision = Decision(proposal.conditions, tuple(proposal.beliefs), "accepted" if rules else "rejected", rules)
-    return with_decisions(replace(project, base=base) if rules else project, [decision])
+    return with_decisions(merged if rules else project, [decision])
 
 
 def rejected(project: Project, proposals: Iterable[Proposal]) -> Project:

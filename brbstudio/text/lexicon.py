@@ -19,7 +19,9 @@ def any_of(words: Iterable[str]) -> str:
         for char in word:
             node = node.setdefault(char, {})
         node[""] = "(?![a-z])" if word.isascii() and word[-1].isalpha() else ""
-    return f"(?:{_branches(other)}|(?<![a-z]){_branches(english)})"
+    # Most positions start no word, and the set of first characters says so at once.
+    first = re.escape("".join(sorted({*other, *english})))
+    return f"(?=[{first}])(?:{_branches(other)}|(?<![a-z]){_branches(english)})" if first else "(?!)"
 
 
 def _branches(node: dict[str, Any]) -> str:
@@ -49,7 +51,8 @@ class Lexicon:
         self.attribute_pattern = re.compile(any_of(self.attributes))
         self.fault_pattern = re.compile(any_of(self.faults))
         self.half_pattern = re.compile(any_of(self.halves))
-        self.infix_pattern = re.compile(f" ?(?:{any_of(self.lists['infixes'])} ?){{0,3}}")
+        hedges = [word for word, (kind, _) in self.cues.items() if kind == "likelihood"]
+        self.infix_pattern = re.compile(f" ?(?:{any_of([*self.lists['infixes'], *hedges])} ?){{0,3}}")
         self.device_pattern = re.compile(f" ?{any_of(self.lists['devices'])}")
         self.case_pattern = re.compile("|".join(words.case_start))
 

@@ -1,5 +1,7 @@
 """Stage 6: which phenomena of a case go with which causes."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, islice, pairwise, product
 
@@ -37,8 +39,8 @@ class Episode:
 def link(readings: list[Reading]) -> list[Episode]:
     episodes: list[Episode] = []
     apart: list[Episode] = []
-    for piece in (piece for reading in readings for piece in _pieces(reading)):
-        if _stands_apart(piece):
+    for piece, stands_apart in _units(readings):
+        if stands_apart:
             apart.append(piece)
         elif episodes and _continues(episodes[-1], piece):
             episodes[-1].add(piece)
@@ -46,9 +48,14 @@ def link(readings: list[Reading]) -> list[Episode]:
             episodes.append(piece)
     # What never found a partner belongs to the episode before it.
     for before, rest in pairwise(episodes):
-        if not rest.complete and before.complete and _near(before, rest) and (rest.causes or before.cause_first):
+        if not rest.complete and before.complete and _near(before, rest) and _belongs(before, rest):
             before.add(rest)
     return [episode for episode in episodes + apart if episode.complete and _says_something(episode)]
+
+
+def _belongs(episode: Episode, rest: Episode) -> bool:
+    """A further cause does, and so does a further effect. A phenomenon on its own may start another story."""
+    return bool(rest.causes) or episode.cause_first or "leads_to" in rest.statements[0].kinds
 
 
 def _pieces(reading: Reading) -> list[Episode]:
@@ -67,14 +74,24 @@ def _pieces(reading: Reading) -> list[Episode]:
     return pieces
 
 
-def _stands_apart(piece: Episode) -> bool:
-    """ "If this happens, do that" reports no event, and a listed cause with its own effect needs no other item."""
-    statement = piece.statements[0]
-    if statement.listed and statement.section == "cause" and not statement.kinds & INVESTIGATION:
-        return piece.complete
-    return (
-        "instruction" in statement.kinds and bool(statement.kinds & {"condition", "when"}) and not _concludes(statement)
-    )
+def _units(readings: list[Reading]) -> Iterator[tuple[Episode, bool]]:
+    """Each piece, and whether it stands apart from its neighbours.
+
+    A listed cause with its own effect does, and so does "if this happens, do that", which reports no event.
+    """
+    for item, group in groupby(readings, key=lambda each: each.statement.section == "cause" and each.statement.item):
+        pieces, whole = [piece for reading in group for piece in _pieces(reading)], Episode()
+        for piece in pieces if item else ():
+            whole.add(piece)
+        if whole.complete and not any("finding" in each.kinds for each in whole.statements):
+            yield whole, True
+            continue
+        for piece in pieces:
+            kinds = piece.statements[0].kinds
+            yield (
+                piece,
+                "instruction" in kinds and bool(kinds & {"condition", "when"}) and not _concludes(piece.statements[0]),
+            )
 
 
 def _concludes(statement: Statement) -> bool:
@@ -129,12 +146,18 @@ def _says_something(episode: Episode) -> bool:
 def condition_sets(episode: Episode) -> list[dict[str, Phrase]]:
     """States that are reported together are one set. "A or B" gives one set for each."""
     choices = _choices(episode)
+    said = Counter((phrase.term.value, phrase.state) for phrase in episode.phenomena)
+
+    def rank(phrase: Phrase) -> int:
+        """Of two states of one attribute, the abnormal one counts, and then the one that is said more often."""
+        return 0 if phrase.state == "N" else said[phrase.term.value, phrase.state]
+
     sets = []
     for chosen in islice(product(*choices), _MOST_ALTERNATIVES):
         conditions: dict[str, Phrase] = {}
         for phrase in chosen:
             known = conditions.get(phrase.term.value)
-            if known is None or (known.state == "N" and phrase.state != "N"):
+            if known is None or rank(phrase) > rank(known):
                 conditions[phrase.term.value] = phrase
         sets.append(conditions)
     return sets

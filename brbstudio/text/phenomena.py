@@ -58,6 +58,8 @@ class StateReader:
         for index, token in enumerate(tokens):
             if token.kind != "attribute" or self._lexicon.device_pattern.match(self._text, token.end):
                 continue
+            if index and tokens[index - 1].kind == "along" and token.start - tokens[index - 1].end <= 4:
+                continue
             form = self._form(token)
             if form in self._lexicon.fused:
                 found = [] if token in claimed else [Phrase(token, None, self._lexicon.fused[form])]
@@ -141,6 +143,10 @@ class StateReader:
             elif kind == "state":
                 if unknown > allowed or (reading and clauses and token.value == "N"):
                     break
+                if previous.kind in ("and", "or", "comma") and [each.kind for each in ahead[place + 1 :][:1]] == [
+                    "attribute"
+                ]:
+                    break  # "noise and high current"
                 if not self._overruled(previous, ahead[place + 1 :]):
                     return [Phrase(term, token, token.value), *self._alternative(term, token, ahead[place + 1 :])]
             elif kind == "number" and reading is None and unknown <= _NEAR:
@@ -151,7 +157,9 @@ class StateReader:
             elif kind == "gone" and unknown <= _FAR and not clauses:
                 symptom = self._is(term, "symptoms") or self._form(token) != "消失"
                 return [Phrase(term, token, "H", role="negated") if symptom else Phrase(term, token, "L")]
-            previous = token if kind != "stop" or previous.kind not in ("negation", "reference", "and") else previous
+            previous = (
+                token if kind != "stop" or previous.kind not in ("negation", "reference", "and", "or") else previous
+            )
         return [reading] if reading else []
 
     def _is_hot(self, token: Token) -> bool:

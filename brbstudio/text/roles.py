@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from brbstudio.text.lexicon import Lexicon
 from brbstudio.text.phenomena import Phrase, Role, StateReader, unknown_between
-from brbstudio.text.statements import INVESTIGATION, Statement
+from brbstudio.text.statements import Statement
 from brbstudio.text.tokens import Token
 
 _CONCLUDING = {"because", "verdict", "likelihood", "therefore"}
@@ -16,6 +16,7 @@ _NEGATION_REACH = 8
 """Unknown characters between a negation and what it denies."""
 _RETRY_REACH = 80
 """Characters between a suspicion and the news that its remedy did not help."""
+_SHORT = 20
 _NEARBY = 24
 """Tokens."""
 
@@ -56,6 +57,20 @@ def _rest_of_clause(tokens: list[Token], index: int) -> list[Token]:
     return list(takewhile(lambda token: token.kind != "comma", tokens[index + 1 : index + 1 + _NEARBY]))
 
 
+def _last_conclusion(tokens: list[Token]) -> int:
+    """可能会 foretells an effect, and concludes nothing."""
+    pairs = pairwise(tokens)
+    return max(
+        (each.start for each, after in pairs if each.kind in _CONCLUDING and after.kind != "leads_to"), default=-1
+    )
+
+
+def _starts_a_chain(clause: list[Token]) -> bool:
+    """Whether a clause goes from a fault of its own to an attribute."""
+    kinds = [token.kind for token in clause if token.kind in ("fault", "leads_to", "attribute")]
+    return kinds[:3] == ["fault", "leads_to", "attribute"]
+
+
 def _leads_on(tokens: list[Token], index: int, last_state: int) -> bool:
     """Whether a chain of effects goes on from here to a state."""
     ahead = (token for token in tokens[index : index + _NEARBY] if token.kind in ("leads_to", "condition"))
@@ -93,6 +108,7 @@ class CaseReader:
                 self._list_likelihood = self._heading_likelihood(statement)
             self.readings.append(Reading(statement, phrases))
         self._demote_symptom_faults()
+        self._settle_candidates()
         return self.readings
 
     def _heading_likelihood(self, statement: Statement) -> Token | None:
@@ -102,9 +118,11 @@ class CaseReader:
 
     def _walk(self, statement: Statement, phrases: list[Phrase]) -> None:
         tokens, in_causes = statement.tokens, statement.section == "cause"
-        scope = _Scope(mode="cause" if in_causes else "", explaining=in_causes, likelihood=self._list_likelihood)
+        # Under a heading of causes, a long sentence after the first is a story and no longer a list.
+        names_causes = in_causes and (statement.heading or statement.listed or statement.end - statement.start < _SHORT)
+        scope = _Scope(mode="cause" if names_causes else "", explaining=in_causes, likelihood=self._list_likelihood)
         waiting = phrases[::-1]
-        last_conclusion = max((token.start for token in tokens if token.kind in _CONCLUDING), default=-1)
+        last_conclusion = _last_conclusion(tokens)
         last_state = max((phrase.anchor for phrase in phrases if phrase.state), default=-1)
         edge = statement.start
         for index, token in enumerate(tokens):
@@ -137,6 +155,8 @@ class CaseReader:
         match kind:
             case "comma":
                 scope.clause, scope.check = scope.clause + 1, False
+                if scope.after_state and _starts_a_chain(_rest_of_clause(tokens, index)):
+                    scope.mode, scope.after_state, scope.links = "", False, 0
                 if scope.instruction and any(each.kind == "leads_to" for each in tokens[index : index + _NEARBY]):
                     scope.instruction = False
             case "negation" | "rules_out":
@@ -149,6 +169,8 @@ class CaseReader:
                 scope.distance = 0
             case "number" if scope.mode == "cause" and not token.value.unit:
                 scope.last = None  # a list that is numbered without any mark
+            case "when" if scope.mode == "cause":
+                scope.mode = "observed"
             case "check":
                 scope.check = True
             case "instruction":
@@ -162,19 +184,32 @@ class CaseReader:
                 self._rule_out([each for each in self._suspects if token.start - each.anchor < _RETRY_REACH])
                 scope.repaired = False
             case "leads_to" if not self._points_back(tokens, index):
-                scope.after_state = scope.after_state or bool(scope.last and scope.last.state)
+                scope.after_state |= (
+                    bool(scope.last and scope.last.state) or token.value in self.lexicon.lists["warnings"]
+                )
                 scope.mode, scope.links = "effect", scope.links + scope.has_fault
             case "likelihood":
                 scope.likelihood = token
-                if scope.mode != "effect" or tokens[index - 1].kind == "comma":
+                happens = self.text.startswith(("发生", "出现", "产生", "伴"), token.end)
+                if not happens and (scope.mode != "effect" or tokens[index - 1].kind == "comma"):
                     scope.mode = "cause"
             case "because" | "since" | "verdict" | "explained" | "finding" | "measure":
                 scope.mode = "cause" if kind in ("because", "since", "explained") else "observed"
                 scope.explaining, scope.after_state, scope.links = kind != "measure", False, 0
+                scope.check |= kind == "measure" and self._prescribes(tokens, index)
                 if kind in ("finding", "verdict"):
                     scope.likelihood = scope.likelihood if kind == "verdict" and scope.distance == 0 else None
                 if kind != "measure" and not scope.supposed:
                     scope.instruction = scope.repaired = False
+
+    def _prescribes(self, tokens: list[Token], index: int) -> bool:
+        """油温高时，检查冷却器 tells the reader what to do. So does 检查堵塞情况."""
+        ahead = _rest_of_clause(tokens, index)
+        if any(each.kind in ("finding", "verdict") for each in tokens[index : index + _NEARBY]):
+            return False
+        after_condition = any(each.kind == "when" for each in tokens[max(0, index - 3) : index])
+        asks = any(each.kind == "fault" and self.text.startswith("情况", each.end) for each in ahead)
+        return asks or (after_condition and not any(each.kind == "state" for each in ahead))
 
     def _binds_tightly(self, scope: _Scope) -> bool:
         denial = scope.denial
@@ -220,16 +255,21 @@ class CaseReader:
         self, phrase: Phrase, scope: _Scope, statement: Statement, following: list[Token], last_conclusion: int
     ) -> Role:
         next_word = next((token for token in following if token.kind != "stop"), None)
-        if next_word and next_word.kind in ("explained", "because"):
+        if statement.section == "symptom" or (next_word and next_word.kind in ("explained", "because")):
             return "used"
-        if statement.section == "cause" and statement.listed and self._has_symptoms and scope.mode != "observed":
+        if (
+            statement.section == "cause"
+            and statement.listed
+            and self._has_symptoms
+            and "finding" not in statement.kinds
+        ):
             return "state_as_cause"
         if self._is_blamed(phrase, following):
             return "state_as_cause"
         if scope.mode != "cause" or last_conclusion > phrase.anchor or (phrase.word and phrase.word.kind == "number"):
             return "used"
         if not statement.kinds & {"because", "likelihood", "explained"} and statement.section != "cause":
-            return "state_as_cause" if scope.last and scope.last.state else "used"
+            return "state_as_cause" if scope.last and scope.last.state and not scope.has_fault else "used"
         if statement.listed and self._lists_causes:
             return "state_as_cause"
         if statement.section == "plain" and not (self._has_symptoms or self._causes or scope.last):
@@ -251,11 +291,12 @@ class CaseReader:
 
     def _fault_role(self, phrase: Phrase, scope: _Scope, leads_on: bool) -> Role:
         if _EXPLAINED.match(self.text, phrase.term.end):
-            return "used" if self._has_symptoms or scope.last else "symptom"
-        if phrase.term.value in self._consequences and not scope.explaining:
+            return "consequence" if scope.after_state else "used" if self._has_symptoms or scope.last else "symptom"
+        if phrase.term.value in self._consequences and (scope.mode == "effect" or not scope.explaining):
             return "consequence"
         if scope.mode == "effect":
-            explains = scope.links <= 1 and (scope.explaining or (scope.has_fault and self._has_symptoms))
+            # An effect is a cause in its turn only near the start of a chain that explains a symptom.
+            explains = scope.links <= 1 and scope.explaining + scope.has_fault + self._has_symptoms >= 2
             if scope.after_state or not (explains or leads_on):
                 return "consequence"
         elif not scope.mode and scope.last and scope.last.state:
@@ -285,7 +326,7 @@ class CaseReader:
 
     def _clear_sound_parts(self, statement: Statement) -> None:
         """风扇正常 rules out an earlier 风扇故障."""
-        if not self._causes or statement.kinds & {"repair", "cured", "check", "instruction"}:
+        if not self._causes or statement.kinds & {"repair", "cured", "check", "instruction", "condition"}:
             return
         start = statement.start
         for token in statement.tokens:
@@ -310,6 +351,19 @@ class CaseReader:
         if concludes and last.value == "N" and last.start > phrases[-1].anchor:
             phrases.append(Phrase(last._replace(kind="fault", value=self.lexicon.normal_outcome)))
 
+    def _settle_candidates(self) -> None:
+        """Once an inspection has found the fault, the rest of an earlier list of suspects is out."""
+        candidates: list[Phrase] = []
+        found: set[str] = set()
+        for reading in self.readings if self._lists_causes else ():
+            statement = reading.statement
+            faults = [phrase for phrase in reading.phrases if not phrase.state and phrase.role == "used"]
+            if statement.listed and statement.section == "cause" and "finding" not in statement.kinds:
+                candidates += [] if found else faults
+            elif candidates and (found or "finding" in statement.kinds):
+                found.update(phrase.term.value for phrase in faults)
+        self._rule_out([each for each in candidates if found and each.term.value not in found])
+
     def _demote_symptom_faults(self) -> None:
         """A fault among the symptoms is one of them, if the case goes on to name its causes."""
         explained = any(
@@ -323,7 +377,7 @@ class CaseReader:
                 "leads_to",
                 "because",
                 "since",
-                *INVESTIGATION,
+                "finding",
             }:
                 for phrase in reading.phrases:
                     phrase.role = "symptom" if not phrase.state and phrase.role == "used" else phrase.role

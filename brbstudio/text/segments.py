@@ -54,7 +54,7 @@ def boundaries(text: str, terms: Iterable[tuple[int, int]]) -> list[int]:
         cleaned = clean(text[done:start])
         ends += [done + cleaned.span(*span)[1] for span in word_spans(cleaned.text, guess=True)] + [end]
         done = end
-    return [end for end in ends if end and not text[end - 1].isspace()]
+    return [end for end in dict.fromkeys(ends) if end and not text[end - 1].isspace()]
 
 
 @lru_cache(maxsize=50_000)

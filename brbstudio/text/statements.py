@@ -36,8 +36,12 @@ class Statement:
     before: set[str] = field(default_factory=set)
     """The kinds of break between it and the statement before."""
     section: Section = "plain"
-    listed: bool = False
-    """Whether it belongs to an item of a list."""
+    item: int | None = None
+    """Where the list item starts that it belongs to."""
+
+    @property
+    def listed(self) -> bool:
+        return self.item is not None
 
     @property
     def heading(self) -> Section | None:
@@ -66,9 +70,10 @@ def split_cases(tokens: list[Token], length: int) -> list[list[Statement]]:
             section = "plain"
         elif section == "cause" and not listed and statement.kinds & INVESTIGATION:
             section = "diagnosis"
-        explained = explained or bool(heading) or ("fault" in statement.kinds and "attribute" in statement.kinds)
-        explained = explained or "because" in statement.kinds or "finding" in statement.kinds
-        statement.section, statement.listed = section, listed
+        explained = explained or _tells_a_case(statement, is_first=not case)
+        if listed:
+            statement.item = statement.start if "item" in statement.before else case[-1].item
+        statement.section = section
         case.append(statement)
     return cases
 
@@ -100,6 +105,13 @@ def _opens_case(statement: Statement, previous: Statement) -> bool:
         return False
     in_list = "item" in statement.before and previous.section in ("cause", "diagnosis", "remedy")
     return not in_list and not opening & (_CONTINUATION | INVESTIGATION)
+
+
+def _tells_a_case(statement: Statement, is_first: bool) -> bool:
+    """Whether a heading of symptoms after this starts another case. A form may put its causes first."""
+    if statement.heading:
+        return statement.heading != "cause" or not is_first
+    return bool(statement.kinds & {"because", "finding"}) or {"fault", "attribute"} <= statement.kinds
 
 
 def _only_heading(statement: Statement) -> bool:

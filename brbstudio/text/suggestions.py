@@ -63,7 +63,7 @@ class _Finder:
         self._lexicon = lexicon
         fillers, infixes = any_of(words.stop_words), any_of(lists["infixes"])
         states = any_of([*words.states["H"], *words.states["L"], *words.states["N"], *words.cues["only"]])
-        self._quantity = re.compile(any_of(lists["quantities"]))
+        self._quantity = re.compile(any_of(lists["quantities"]) + "(?![度力])")  # not the 油温 of 油温度
         self._state_after = re.compile(f"(?: ?{fillers}){{0,3}} ?(?:{states}|{NUMBER})")
         self._state_before = re.compile(f"{states} (?:[a-z]+ )?$")
         self._symptom = re.compile(any_of(set(lists["symptoms"]) - set(words.cues["hot"])))
@@ -117,4 +117,4 @@ class _Finder:
             if kind != "quantity" or not names_a_thing or word.strip() in self._lexicon.lists["defects"]:
                 break
             name, last = word + name, word
-        return name
+        return "" if name.strip() in self._lexicon.lists["generic"] else name

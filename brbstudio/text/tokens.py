@@ -63,7 +63,10 @@ def _terms(text: str, lexicon: Lexicon) -> list[Token]:
         Token(*m.span(), "attribute", lexicon.attributes[m[0]]) for m in lexicon.attribute_pattern.finditer(text)
     ]
     kept: list[Token] = []
-    for token in sorted(faults + attributes, key=lambda each: (each.start, -each.end, each.kind)):
+    # Of two that are as long, the first wins.
+    is_part = {each: text[each.start : each.end] in lexicon.parts for each in attributes}
+    ranked = [*(each for each in attributes if not is_part[each]), *faults, *filter(is_part.get, attributes)]
+    for token in sorted(ranked, key=lambda each: (each.start, -each.end)):
         if kept and token.start < kept[-1].end:
             if token.kind == "attribute" or token.end <= kept[-1].end:
                 continue

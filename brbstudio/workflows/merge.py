@@ -16,6 +16,7 @@ from brbstudio.project.review_edits import Resolution, accepted
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import diagnose
 from brbstudio.text.proposals import Proposal
+from brbstudio.training.scores import Scores
 from brbstudio.workflows.samples import read_samples
 from brbstudio.workflows.targets import targets_if_any
 
@@ -23,12 +24,6 @@ from brbstudio.workflows.targets import targets_if_any
 class Merged(NamedTuple):
     project: Project
     skipped: int
-
-
-class Score(NamedTuple):
-    value: float
-    numeric: bool
-    """Whether it is a root mean squared error, and not an accuracy."""
 
 
 def accept_all(
@@ -51,7 +46,7 @@ def accept_all(
     return Merged(project, skipped)
 
 
-def score(base: RuleBase, data: Dataset | None, progress: Progress | None = None) -> Score | None:
+def score(base: RuleBase, data: Dataset | None, progress: Progress | None = None) -> Scores | None:
     """On the labelled samples. None if there are none, or if the rule base cannot read them."""
     targets = targets_if_any(base, data)
     if targets is None or data is None or base.errors:
@@ -60,7 +55,4 @@ def score(base: RuleBase, data: Dataset | None, progress: Progress | None = None
         result = diagnose(base, read_samples(base, data).readings[targets.known], progress)
     except InputError:
         return None
-    targets = targets[targets.known]
-    if targets.numeric:
-        return Score(float(np.sqrt(np.mean((targets.values - result.utility) ** 2))), True)
-    return Score(float(np.mean(result.leading_index == targets.classes)), False)
+    return Scores.of(result, targets[targets.known], np.flatnonzero(targets.known))

@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
@@ -25,7 +26,8 @@ from brbstudio.rules.checks import rule_place
 from brbstudio.rules.parts import Rule
 from brbstudio.rules.wording import beliefs_text, conditions_text, number, percent, rule_sentence
 from brbstudio.text.proposals import Proposal
-from brbstudio.workflows.merge import Score, accept_all, score
+from brbstudio.training.scores import Scores
+from brbstudio.workflows.merge import accept_all, score
 
 _MOST_RULES = 20
 _ROWS_IN_VIEW = 3
@@ -69,11 +71,13 @@ def _effect_text(
     if not project.data or not project.data.target:
         return ""
 
-    def after(resolution: Resolution | None) -> Score | None:
+    def after(resolution: Resolution | None) -> Scores | None:
         return score(accept_all(project, proposals, shares, resolution, progress).project.base, project.data, progress)
 
-    def text(result: Score | None) -> str:
-        return "—" if result is None else number(result.value, 4) if result.numeric else f"{result.value:.1%}"
+    def text(result: Scores | None) -> str:
+        if result is None:
+            return "—"
+        return number(result.figures["rmse"], 4) if result.truth.numeric else f"{result.main:.1%}"
 
     if (before := score(project.base, project.data, progress)) is None:
         return ""
@@ -87,7 +91,7 @@ def _effect_text(
         return tr("The data lack a column that this needs, so its effect cannot be measured.")
     else:
         change = text(result)
-    if before.numeric:
+    if before.truth.numeric:
         return tr("RMSE on the labelled data: {before} → {after}", before=text(before), after=change)
     return tr("Accuracy on the labelled data: {before} → {after}", before=text(before), after=change)
 
@@ -133,7 +137,9 @@ class Details(QWidget):
         self.effect.setText("")
         self.effect.setVisible(bool(project.data and project.data.target))
         if pending and not self.effect.isHidden():
-            self._scorer.request("", partial(_effect_text, project, pending, shares, conflict), self.effect.setText)
+            self._scorer.request(
+                "", partial(_effect_text, project, pending, shares, conflict), self.effect.setText, self.effect.setText
+            )
         else:
             self._scorer.cancel()
 
@@ -147,11 +153,15 @@ class Details(QWidget):
             tr("Rule weight {weight} · attribute weights {shares}", weight=number(proposal.weight, 2), shares=shares)
         )
         self._show_place()
-        if comparison.relation == "unclear":
+        try:
+            preview, proposed, _ = as_rule(Project(base), review.draft)
+        except InputError as error:
+            if comparison.relation != "unclear":
+                self.notice.say(str(error), "error")
             self.heading.setText(said_text(proposal))
             self.table.hide()
             return
-        base, proposed, _ = as_rule(base, review.draft)
+        base = preview.base
         self.heading.setText(tr("If {conditions}", conditions=conditions_text(base, proposed)[:160]))
         held = set(review.decision.rules) if review.decision else set()
         met = {rule.id for rule in comparison.conflicting or comparison.inside + comparison.around} | held

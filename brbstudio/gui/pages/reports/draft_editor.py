@@ -28,8 +28,8 @@ class DraftEditor(Sheet):
         self.weight = QDoubleSpinBox(decimals=3, minimum=0.001, maximum=1, singleStep=0.05, value=review.draft.weight)
         self._notice, self._rest = Notice(), label(kind="muted")
         self._if, self._then = form(), form()
-        self._more_attributes = Choice(on_pick=self._add_condition)
-        self._more_outcomes = Choice(on_pick=self._add_belief)
+        self.more_attributes = Choice(on_pick=self._add_condition)
+        self.more_outcomes = Choice(on_pick=self._add_belief)
         for name in review.draft.conditions:
             self._add_condition(name)
         for name in review.draft.beliefs:
@@ -45,11 +45,11 @@ class DraftEditor(Sheet):
                     None,
                 ),
                 self._if,
-                row(self._more_attributes, None),
+                row(self.more_attributes, None),
                 GAP,
                 row(label(tr("Then|heading"), "heading"), self._rest, None),
                 self._then,
-                row(self._more_outcomes, None),
+                row(self.more_outcomes, None),
                 GAP,
                 form((tr("Rule weight"), row(self.weight, None))),
                 None,
@@ -104,8 +104,8 @@ class DraftEditor(Sheet):
 
     def _check(self) -> None:
         for choice, text, parts, used in (
-            (self._more_attributes, tr("Add a condition…"), self._base.attributes, self.grades),
-            (self._more_outcomes, tr("Add an outcome…"), self._base.outcomes, self.beliefs),
+            (self.more_attributes, tr("Add a condition…"), self._base.attributes, self.grades),
+            (self.more_outcomes, tr("Add an outcome…"), self._base.outcomes, self.beliefs),
         ):
             options = [(each.name, each.name) for each in parts if each.name not in used]
             choice.set_options([(text, None), *options])

@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.gui import dialogs
 from brbstudio.gui.page import Page
@@ -195,6 +196,8 @@ class Proposals(QWidget):
         if attributes:
             lines.append(tr("Attributes: {names}.", names=listed(attributes, 12)))
             lines.append(tr("They get the grades low, normal and high. Give them values on the Attributes page."))
+        if attributes and self._page.project.data:
+            lines.append(tr("Your data can be diagnosed again once they have a column for each."))
         return len(lines) == 1 or dialogs.confirm(self, "\n".join(lines), tr("Create and accept"))
 
     def _accept(self, resolution: Resolution | None = None) -> None:
@@ -222,10 +225,17 @@ class Proposals(QWidget):
             self._page.host.notify(text)
 
     def _accept_draft(self, review: Review, draft: Draft, resolution: Resolution | None = None) -> None:
+        try:
+            self._merge_draft(review, draft, resolution)
+        except InputError as error:
+            self.details.notice.say(str(error), "error")
+
+    def _merge_draft(self, review: Review, draft: Draft, resolution: Resolution | None) -> None:
         project = self._page.project
         comparison = compare(project.base, draft)
         if comparison.conflicting and resolution is None:
-            base, rule, _ = as_rule(project.base, draft)
+            preview, rule, _ = as_rule(project, draft)
+            base = preview.base
             both = {"mine": rule_sentence(base, comparison.conflicting[0]), "theirs": rule_sentence(base, rule)}
             choices: dict[str, Resolution] = {"keep": "keep", "replace": "replace", "blend": "blend"}
             answers = {key: self._buttons[key].accessibleName() for key in choices} | {"cancel": tr("Cancel")}
