@@ -103,6 +103,8 @@ def open_examples(arguments: argparse.Namespace) -> Examples:
 
     project, data = common.open_model_and_data(arguments)
     data = replace(data, target=target_column(data, arguments.target), time=arguments.time or data.time)
+    if not arguments.target:
+        common.notify([tr("The target is the column “{column}”.", column=data.target)])
     settings = overridden(project.tuning.settings, groups=arguments.groups and tuple(arguments.groups))
     tuning = overridden(project.tuning, settings=settings, split=_split(arguments))
     examples = read_examples(replace(project, data=data, tuning=tuning))

@@ -26,7 +26,7 @@ _SMOOTHNESS = 4.0
 """The cost of two neighbouring rules whose utilities lie one standard deviation of the target apart."""
 _CLASS_SCALE = 0.1
 """What these costs come to in cross-entropy."""
-_TRUST = 1.0
+_TRUST = 3.0
 """The further cost of changing beliefs that already name every class rightly. It falls steeply with their accuracy."""
 
 

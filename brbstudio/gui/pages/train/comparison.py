@@ -45,7 +45,7 @@ class ComparisonView(QStackedWidget):
         self._stop = button(tr("Stop"), lambda: self._job.stop() if self._job else None, "stop")
         self._export = button(tr("Export…"), self._save, "export")
         tools = row((self.notice, 1), self._stop, self._again, self._export)
-        self.addWidget(panel(column(tools, (split((card(self.table), 56), (card(self.plot), 44)), 1))))
+        self.addWidget(panel(column(tools, (split((card(self.table), 61), (card(self.plot), 39)), 1))))
 
     def start(self) -> None:
         self._project = project = self._page.project
@@ -69,6 +69,7 @@ class ComparisonView(QStackedWidget):
         self._again.setVisible(not running)
         self._export.setEnabled(bool(comparison and comparison.results))
         then, now = self._project or self._page.project, self._page.project
+        stopped = tr("The comparison was stopped.")
         if self._problem:
             self.notice.say(self._problem, "error")
         elif self._job and running:
@@ -77,10 +78,11 @@ class ComparisonView(QStackedWidget):
         elif (then.base, then.data, then.tuning) != (now.base, now.data, now.tuning):
             self.notice.say(tr("The rules, data or settings have changed since this comparison."), "warning")
         elif comparison:
-            clean = comparison.exposure == "unseen" and not comparison.notices
-            self.notice.say("\n".join([exposure_note(comparison), *comparison.notices]), "good" if clean else "warning")
+            notices = [*comparison.notices, *([stopped] if self._job and self._job.progress.cancelled else [])]
+            clean = comparison.exposure == "unseen" and not notices
+            self.notice.say("\n".join([exposure_note(comparison), *notices]), "good" if clean else "warning")
         else:
-            self.notice.say(tr("The comparison was stopped."))
+            self.notice.say(stopped)
 
     def _step(self, step: Step) -> None:
         if step.detail is not self.comparison:

@@ -148,8 +148,16 @@ class EvaluationView(QWidget):
             before = f"{evaluation.untuned.undecided:,}" if evaluation.tuned else ""
             self._add_figure(tr("Undecided, scored by the leading outcome"), f"{scores.undecided:,}", before)
             self._confusion.show(evaluation)
-            self.matrix.fit_columns()
+            self._fit_matrix()
         self._draw(evaluation)
+
+    def _fit_matrix(self) -> None:
+        """A small matrix gets large cells."""
+        count = self._confusion.rows
+        self.matrix.fit_columns()
+        self.matrix.verticalHeader().setDefaultSectionSize(min(max(260 // count, 26), 56))
+        for each in range(1, min(count, 12)):
+            self.matrix.setColumnWidth(each, max(self.matrix.columnWidth(each), min(320 // count, 90)))
 
     def _add_figure(self, title: str, value: str, before: str) -> None:
         former = label(tr("untuned: {value}", value=before) if before else "", "muted")

@@ -7,14 +7,14 @@ from collections.abc import Callable
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.pages.train.runs import Run
-from brbstudio.gui.widgets.basics import Choice, button, card, label, row
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, row, split
 from brbstudio.gui.widgets.plot import Legend, Plot
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
-from brbstudio.render.theme import GAP, faded, series_colour, theme
+from brbstudio.render.theme import faded, series_colour, theme
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import memberships
 from brbstudio.rules.parts import Attribute
@@ -40,9 +40,6 @@ class LiveView(QWidget):
             picked.connect(lambda index: on_select(self._runs[index.row()]))
         self._clear = button(tr("Clear runs"), on_clear, kind="link")
         lines = tr("Solid: validation. Dashed: training.")
-        grid = QGridLayout()
-        grid.setSpacing(GAP)
-        grid.setContentsMargins(0, 0, 0, 0)
         cards = (
             card(row(label(tr("Loss"), "heading"), None, label(lines, "caption")), self.loss),
             card(row(self._accuracy_title, None, label(lines, "caption")), self.accuracy),
@@ -58,10 +55,8 @@ class LiveView(QWidget):
             ),
             card(row(label(tr("Runs|of training"), "heading"), None, self._clear), self.table),
         )
-        for place, each in enumerate(cards):
-            each.setSizePolicy(each.sizePolicy().Policy.Ignored, each.sizePolicy().Policy.Ignored)
-            grid.addWidget(each, *divmod(place, 2))
-        self.setLayout(grid)
+        lines_of_cards = [split((left, 50), (right, 50)) for left, right in (cards[:2], cards[2:])]
+        self.setLayout(column(split(*((each, 50) for each in lines_of_cards), vertical=True)))
 
     def show_runs(self, runs: list[Run], current: Run | None, base: RuleBase, numeric: bool) -> None:
         self._runs = list(runs)
@@ -108,6 +103,13 @@ class LiveView(QWidget):
 
 def _draw(plot: Plot, runs: list[Run], current: Run | None, figure: Callable[[Score], float]) -> None:
     plot.clear()
+    for side in ("left", "bottom"):
+        plot.showAxis(side, bool(runs))
+    if not runs:
+        hint = pg.TextItem(tr("Choose Start training to see this curve."), theme().faint, anchor=(0.5, 0.5))
+        plot.addItem(hint)
+        plot.setRange(xRange=(-1, 1), yRange=(-1, 1))
+        return
     for run in runs:
         history = run.snapshot.history if run.snapshot else ()
         x = np.unique(np.linspace(0, len(history) - 1, 300).round().astype(int))

@@ -123,7 +123,7 @@ class LocksView(QWidget):
         super().__init__()
         self.rules, self.attributes = LockTable(document, _Rules(), numbered=True), LockTable(document, _Attributes())
         hint = tr("Training leaves what is locked as it is. Double-click a cell, or select several and choose Lock.")
-        tables = split((_card(tr("Rules"), self.rules), 66), (_card(tr("Attributes"), self.attributes), 34))
+        tables = split((_card(tr("Rules"), self.rules), 61), (_card(tr("Attributes"), self.attributes), 39))
         self.setLayout(column(label(hint, "muted", wrap=True), (tables, 1)))
 
     def show_project(self, project: Project) -> None:

@@ -1,0 +1,101 @@
+import joblib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn import metrics
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from brbstudio import BRBClassifier, BRBRegressor, InputError
+from brbstudio.training.scores import Scores
+from brbstudio.training.targets import Targets
+from tests.training.problems import OUTCOMES, grid_base, samples
+
+X, CLASSES, NUMBERS = samples()
+NAMES = np.array(OUTCOMES)[CLASSES]
+NOTHING = np.full((1, 2), np.nan)
+
+
+@pytest.mark.parametrize("given", [True, False])
+@pytest.mark.parametrize(("kind", "y"), [(BRBClassifier, NAMES), (BRBRegressor, NUMBERS)])
+def test_scikit_learn_contract(kind, y, given, tmp_path):
+    base = grid_base(utilities=True) if given else None
+    model = kind(rule_base=base, max_rules=12)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+    assert clone(model).get_params() == model.get_params()
+    assert cross_val_score(make_pipeline(SimpleImputer(), model), X, y, cv=2, error_score="raise").min() > 0.85
+    search = GridSearchCV(model, {"belief_reach": [0.01, 1]} if given else {"max_rules": [12]}, cv=2).fit(X, y)
+    assert search.best_estimator_.belief_reach == 1
+    joblib.dump(search.best_estimator_, tmp_path / "model")
+    assert (joblib.load(tmp_path / "model").predict(X) == model.fit(X, y).predict(X)).all()
+    assert model.rule_base is base
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("given", [True, False])
+def test_data_frames_go_by_name(frame, given):
+    columns = {"constant": np.ones(len(X)), "y": X[:, 1], "x": X[:, 0]}
+    model = BRBClassifier(grid_base() if given else None, max_rules=8).fit(frame(columns), list(NAMES))
+    assert model.score(frame(dict(reversed(columns.items()))), NAMES) > 0.9
+
+
+@pytest.mark.parametrize("labels", [[10, 2, 7], [-1, 0, 1], [3.0, 1.0, 2.0], np.array([0, 1, 2], dtype=np.uint8)])
+def test_numeric_labels_round_trip(labels):
+    y, wide = np.asarray(labels)[CLASSES], np.column_stack([np.zeros(len(X)), X])
+    model = BRBClassifier(max_rules=8).fit(wide, y)
+    assert model.predict(wide).dtype == y.dtype
+    assert model.score(wide, y) > 0.9
+    assert model.predict(np.full((1, 3), np.nan)).tolist() == [-2 if -1 in y else -1]
+
+
+def test_labels_keep_their_spelling_and_blanks_are_left_out():
+    y = [None, np.nan, *np.char.upper(NAMES[2:]).tolist()]
+    model = BRBClassifier(grid_base()).fit(X, y)
+    assert model.classes_.tolist() == ["LEAK", "NORMAL", "WEAR"]
+    assert model.predict(NOTHING).tolist() == ["undiagnosed"]
+    shares = model.predict_proba(np.vstack([X, NOTHING]))
+    assert shares.sum(axis=1) == pytest.approx(1)
+    assert (model.classes_[shares[:-1].argmax(axis=1)] == model.predict(X)).all()
+
+
+def test_integer_labels_name_outcomes():
+    model = BRBClassifier(grid_base(names=["0", "1", "2"])).fit(X, CLASSES)
+    assert model.score(X, CLASSES) > 0.9
+    assert model.predict(NOTHING).tolist() == [-1]
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "y", "message"),
+    [
+        (BRBClassifier(grid_base()), 240, [*NAMES[:-1], "rust"], "row 240.*“rust” is not an outcome"),
+        (BRBClassifier(grid_base()), 240, ["wear"] * 240, "only one class, “wear”"),
+        (BRBClassifier(grid_base()), 3, OUTCOMES, "Too few rows to train on: 3"),
+        (BRBClassifier(grid_base()), 240, None, "target y is missing"),
+        (BRBClassifier(grid_base()), 240, NAMES[:9], "240 rows of readings, but 9 targets"),
+        (BRBClassifier(grid_base(), optimiser="adam"), 240, NAMES, "optimiser cannot be adam"),
+        (BRBClassifier(grid_base(), groups=["belief"]), 240, NAMES, "groups cannot be"),
+        (BRBRegressor(grid_base()), 240, NUMBERS, "give every outcome a utility"),
+        (BRBRegressor(grid_base(utilities=True)), 240, [*NUMBERS[:-1], "big"], "“big” is not a number"),
+    ],
+)
+def test_bad_input_is_named(model, rows, y, message):
+    with pytest.raises(InputError, match=message):
+        model.fit(X[:rows], y)
+
+
+def test_scores_agree_with_scikit_learn():
+    random = np.random.default_rng(0)
+    truth, predicted = random.integers(3, size=200), random.integers(-1, 3, size=200)
+    scores, labels = Scores(np.arange(200), Targets(truth * 1.0), predicted, 3), [0, 1, 2]
+    assert (scores.confusion == metrics.confusion_matrix(truth, predicted, labels=[*labels, -1])[:3]).all()
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(truth, predicted, labels=labels)
+    assert (scores.precision, scores.recall) == (pytest.approx(precision), pytest.approx(recall))
+    assert scores.figures == pytest.approx({"accuracy": np.mean(truth == predicted), "macro_f1": f1.mean()})
+    assert scores.rows_in(1, 3).tolist() == np.flatnonzero((truth == 1) & (predicted == -1)).tolist()
+    figures = Scores(np.arange(200), Targets(truth * 1.0, numeric=True), predicted, 3).figures
+    assert figures["r2"] == pytest.approx(metrics.r2_score(truth, predicted))
