@@ -21,6 +21,7 @@ from brbstudio.rules.columns import match_columns
 from brbstudio.rules.formulas import quoted, variables
 from brbstudio.rules.parts import Attribute, Grade, Rule, new_id
 from brbstudio.rules.readings import inputs_of
+from brbstudio.rules.suggestions import with_values
 from brbstudio.rules.wording import number
 
 _NAME_IN_FORMULA = re.compile(r"""["“”`](?:\\.|[^"“”`\\])*["“”`]|'[^']*'|(?<![\w.])[^\W\d]\w*(?!\w|\s*[(（])""")
@@ -102,25 +103,9 @@ def delete_attribute(project: Project, key: str) -> Project:
     return _reading(with_base(project, attributes=attributes, rules=rules), columns_read(project))
 
 
-def with_values(attribute: Attribute, values: Sequence[float]) -> Attribute:
-    """New referential values, one per grade. A categorical attribute becomes a measured one."""
-    grades = tuple(replace(grade, value=float(value)) for grade, value in zip(attribute.grades, values, strict=True))
-    for (low, below), (high, above) in pairwise(zip(grades, values, strict=True)):
-        if not below < above:
-            words = {"low": low.name, "below": number(below), "high": high.name, "above": number(above)}
-            raise InputError(tr("Values must ascend, but “{low}” is {below} and “{high}” is {above}.", **words))
-    kept = len(attribute.exponents) == len(grades) - 1
-    return replace(attribute, grades=grades, exponents=attribute.exponents if kept else (1.0,) * (len(grades) - 1))
-
-
 def as_categorical(attribute: Attribute) -> Attribute:
     grades = tuple(Grade(grade.id, grade.name) for grade in attribute.grades)
     return replace(attribute, grades=grades, exponents=(), limits=None, membership="power", log_axis=False)
-
-
-def with_exponent(attribute: Attribute, interval: int, exponent: float) -> Attribute:
-    exponents = attribute.exponents
-    return replace(attribute, exponents=(*exponents[:interval], exponent, *exponents[interval + 1 :]))
 
 
 def with_grade(attribute: Attribute, key: str, **changes: Any) -> Attribute:
@@ -140,7 +125,7 @@ def add_grade(project: Project, key: str, name: str, value: float | None = None,
     inside = 0 < at < len(old.grades)
     exponents = (*old.exponents[:at], old.exponents[at - 1] if inside else 1.0, *old.exponents[at:])
     attribute = replace(old, grades=(*old.grades[:at], grade, *old.grades[at:]), exponents=exponents)
-    project = put_attribute(project, with_values(attribute, attribute.values))
+    project = put_attribute(project, attribute)
     rules = _with_new_grade(project.base.rules, attribute, grade, _neighbours(old, value), interpolate)
     refuse_oversize(0, 0, len(rules))
     return with_base(project, rules=rules)
@@ -214,6 +199,10 @@ def _reading(project: Project, wanted: Mapping[str, str]) -> Project:
 def _checked(attribute: Attribute, before: Attribute | None = None) -> Attribute:
     """What was wrong already does not keep the user from mending something else."""
     known = {problem.field for problem in attribute_errors(before)} if before else set()
+    for low, high in pairwise(attribute.grades if "values" not in known else ()):
+        if low.value is not None and high.value is not None and low.value >= high.value:
+            words = {"low": low.name, "below": number(low.value), "high": high.name, "above": number(high.value)}
+            raise InputError(tr("Values must ascend, but “{low}” is {below} and “{high}” is {above}.", **words))
     if messages := [problem.message for problem in attribute_errors(attribute) if problem.field not in known]:
         raise InputError("\n".join(dict.fromkeys(messages)))
     return attribute

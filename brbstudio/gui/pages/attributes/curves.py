@@ -1,0 +1,233 @@
+"""The grades' curves over the histogram of the readings, with a handle on each referential value."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.plot import Plot
+from brbstudio.render.theme import faded, font, theme
+from brbstudio.rules.checks import attribute_errors
+from brbstudio.rules.diagnosis import memberships
+from brbstudio.rules.parts import Attribute
+from brbstudio.rules.wording import number
+from brbstudio.training.learning.grades import roundest
+from brbstudio.workflows.distributions import Distribution
+
+_POINTS, _BAR_HEIGHT, _TOP, _MARGIN = 240, 0.9, 1.16, 0.08
+_LEAST_PIXELS = 3
+
+
+def has_curves(attribute: Attribute) -> bool:
+    faults = {problem.field for problem in attribute_errors(attribute)}
+    return not attribute.categorical and len(attribute.grades) > 1 and not faults & {"values", "exponents", "widths"}
+
+
+class _Axis(pg.AxisItem):
+    """Readings as an engineer writes them, at any scale."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [number(0.0 if abs(value) < spacing * 1e-6 else value, 12) for value in values]
+
+
+class CurvePlot(Plot):
+    """On a log axis the plot's x is the logarithm of the reading."""
+
+    def __init__(self, move: Callable[[int, float, object], object], released: Callable[[], object]) -> None:
+        super().__init__(axisItems={"bottom": _Axis("bottom")})
+        self._move, self._released = move, released
+        self.attribute: Attribute | None = None
+        self.histogram: Distribution | None = None
+        self.handles: list[pg.InfiniteLine] = []
+        self.curves: list[pg.PlotCurveItem] = []
+        self.overlays = {
+            "triangular": pg.PlotCurveItem(pen=pg.mkPen(theme().muted, style=Qt.PenStyle.DashLine), antialias=True),
+            "gaussian": pg.PlotCurveItem(pen=pg.mkPen(theme().muted, style=Qt.PenStyle.DotLine), antialias=True),
+        }
+        self._names: list[pg.TextItem] = []
+        self._bars: list[pg.BarGraphItem] = []
+        self._drag: object = None
+        self._log, self._range = False, (0.0, 1.0)
+        self._sample = pg.ScatterPlotItem(size=8, pen=pg.mkPen(theme().surface), brush=theme().text)
+        self._sample_line = pg.PlotCurveItem(pen=pg.mkPen(theme().text))
+        for item in (*self.overlays.values(), self._sample_line, self._sample):
+            self.addItem(item)
+            item.setZValue(2)
+        for overlay in self.overlays.values():
+            overlay.hide()
+        self.getAxis("left").setTicks([[(share, number(share)) for share in (0, 0.5, 1)]])
+        self.setYRange(0, _TOP, padding=0)
+
+    def overlay(self, kind: str, shown: bool) -> None:
+        self.overlays[kind].setVisible(shown)
+        self._draw()
+
+    def present(self, attribute: Attribute) -> None:
+        if (before := self.attribute) is attribute:
+            return
+        self.attribute = attribute
+        if before is None or before.id != attribute.id:
+            self._drag = None
+        if self._drag is None and (before is None or _axis_of(before) != _axis_of(attribute)):
+            self._fit(attribute)
+        self._draw()
+
+    def present_histogram(self, histogram: Distribution | None, colours: list[QColor]) -> None:
+        self.histogram = histogram
+        for bar in self._bars:
+            self.removeItem(bar)
+        self._bars = []
+        if histogram and histogram.counts.any():
+            edges, tops = histogram.edges, histogram.counts.cumsum(axis=0)
+            gap = (edges[1] - edges[0]) * (0.15 if _of_categories(histogram) else 0.04)
+            scale = _BAR_HEIGHT / tops.max()
+            for counts, top, colour in zip(histogram.counts * scale, tops * scale, colours, strict=True):
+                if (used := counts > 0).any():
+                    sides = {"x0": edges[:-1][used] + gap, "x1": edges[1:][used] - gap, "y1": top[used]}
+                    look = {"brush": faded(colour, 0.55), "pen": pg.mkPen(None)}
+                    self._bars.append(bar := pg.BarGraphItem(**sides, y0=(top - counts)[used], **look))
+                    self.addItem(bar)
+        if self.attribute and self._drag is None:
+            self._fit(self.attribute)
+            self._draw()
+
+    def mark_sample(self, reading: float) -> None:
+        """Where the selected sample lies, and its memberships."""
+        place, attribute = self._place(reading), self.attribute
+        shown = attribute is not None and bool(self.curves) and math.isfinite(place)
+        self._sample.setVisible(shown)
+        self._sample_line.setVisible(shown)
+        if attribute and shown:
+            shares = memberships(attribute, np.array([reading]))[0]
+            shares = shares[shares > 0.005]
+            self._sample.setData(np.full(len(shares), place), shares)
+            self._sample_line.setData(np.array([place, place]), np.array([0, shares.max(initial=0)]))
+
+    def _place(self, reading: float) -> float:
+        return (math.log10(reading) if reading > 0 else -math.inf) if self._log else reading
+
+    def _fit(self, attribute: Attribute) -> None:
+        self._log = attribute.log_axis
+        histogram = self.histogram if self.histogram and self.histogram.log == self._log else None
+        ends = [place for value in attribute.values if math.isfinite(place := self._place(value))]
+        ends += histogram.edges[[0, -1]].tolist() if histogram else []
+        low, high = min(ends, default=0.0), max(ends, default=1.0)
+        if self._log and attribute.values and attribute.values[0] <= 0:
+            low = min(low, high - 2)
+        margin = (high - low) * _MARGIN or 1
+        self._range = low - margin, high + margin
+        self.setXRange(*self._range, padding=0)
+        for bar in self._bars:
+            bar.setVisible(histogram is not None)
+        ticks = _log_ticks(*self._range) if self._log else None
+        if histogram and _of_categories(histogram):
+            ticks = [(index, grade.name[:14]) for index, grade in enumerate(attribute.grades)]
+        self.getAxis("bottom").setTicks([ticks] if ticks else None)
+        self.getAxis("left").setStyle(showValues=not attribute.categorical)
+        title = f"{attribute.name} ({attribute.unit})" if attribute.unit else attribute.name
+        self.set_titles(title, tr("Samples") if attribute.categorical else tr("Membership"))
+
+    def _draw(self) -> None:
+        if (attribute := self.attribute) is None:
+            return
+        self._provide(len(attribute.grades) if has_curves(attribute) else 0)
+        if not self.curves:
+            for overlay in self.overlays.values():
+                overlay.clear()
+            return
+        places = np.array([self._place(value) for value in attribute.values]).clip(*self._range)
+        # An exponent below 1 makes the curves steep just before a referential value.
+        steep = [high - (high - low) * np.geomspace(1e-6, 0.03, 6) for low, high in pairwise(places)]
+        x = np.unique(np.concatenate([np.linspace(*self._range, _POINTS), places, *steep]))
+        readings = 10**x if self._log else x
+        for index, shares in enumerate(memberships(attribute, readings).T):
+            seen = np.flatnonzero(shares > 1e-4)
+            own = slice(max(seen[0] - 1, 0), seen[-1] + 2) if len(seen) else slice(0)
+            self.curves[index].setData(x[own], shares[own])
+            self.handles[index].setPos(places[index])
+            self._names[index].setPos(places[index], 1.02)
+            self._names[index].setText(attribute.grades[index].name[:12])
+        others = {
+            "triangular": replace(attribute, membership="power", exponents=(1.0,) * len(attribute.exponents)),
+            "gaussian": replace(attribute, membership="gaussian"),
+        }
+        for kind, overlay in self.overlays.items():
+            if overlay.isVisible():
+                shares = np.vstack([memberships(others[kind], readings), np.full(len(places), np.nan)])
+                overlay.setData(np.tile(np.r_[x, x[-1]], len(places)), shares.T.ravel(), connect="finite")
+
+    def _provide(self, count: int) -> None:
+        """One curve, handle and name for each grade."""
+        while len(self.curves) > count:
+            for items in (self.curves, self.handles, self._names):
+                self.removeItem(items.pop())
+        while (index := len(self.curves)) < count:
+            colour = theme().accent if index % 2 else theme().text
+            handle = pg.InfiniteLine(
+                pen=pg.mkPen(theme().faint),
+                hoverPen=pg.mkPen(theme().accent, width=3),
+                movable=True,
+                span=(0, 1 / _TOP),
+            )
+            handle.addMarker("o", 1, 9)
+            handle.setCursor(Qt.CursorShape.SizeHorCursor)
+            handle.sigDragged.connect(partial(self._dragged, index))
+            handle.sigPositionChangeFinished.connect(self._dropped)
+            name = pg.TextItem(color=colour, anchor=(0.5, 1))
+            name.setFont(font(12, bold=True))
+            self.curves.append(pg.PlotCurveItem(pen=pg.mkPen(colour, width=2), antialias=True))
+            self.handles.append(handle)
+            self._names.append(name)
+            for level, item in enumerate((self.curves[-1], name, handle), 1):
+                self.addItem(item)
+                item.setZValue(level)
+
+    def _dragged(self, index: int, handle: pg.InfiniteLine) -> None:
+        """To the roundest number within a pixel, short of the neighbours."""
+        if (attribute := self.attribute) is None:
+            return
+        self._drag = self._drag or object()
+        pixel = (self._range[1] - self._range[0]) / max(self.getViewBox().width(), 1)
+        places = [-math.inf, *(self._place(value) for value in attribute.values), math.inf]
+        low = max(places[index] + _LEAST_PIXELS * pixel, self._range[0])
+        high = min(places[index + 2] - _LEAST_PIXELS * pixel, self._range[1])
+        if low < high:
+            place = min(max(handle.value(), low), high)
+            near = np.array([place - pixel / 2, place + pixel / 2])
+            self._move(index, roundest(*(10**near if self._log else near).tolist()), self._drag)
+        if self.attribute is attribute:
+            self._draw()
+
+    def _dropped(self) -> None:
+        self._drag = None
+        if self.attribute:
+            self._fit(self.attribute)
+            self._draw()
+        self._released()
+
+
+def _axis_of(attribute: Attribute) -> object:
+    return attribute.id, attribute.name, attribute.unit, attribute.grades, attribute.log_axis
+
+
+def _of_categories(histogram: Distribution) -> bool:
+    return bool(histogram.subject.wanted and histogram.subject.wanted.grades)
+
+
+def _log_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    powers = range(math.floor(low), math.ceil(high) + 1, int((high - low) // 8) + 1)
+    places = [power + math.log10(digit) for power in powers for digit in ((1,) if high - low > 3 else (1, 2, 5))]
+    if len(places := [place for place in places if low <= place <= high]) < 3:
+        step = (high - low) / 5
+        middles = np.linspace(low + step / 2, high - step / 2, 5).tolist()
+        places = [math.log10(roundest(10 ** (each - step / 4), 10 ** (each + step / 4))) for each in middles]
+    return [(place, number(10**place)) for place in places]

@@ -1,0 +1,206 @@
+"""Everything about one attribute: its curves over the data, its grades, its settings and their effect."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.core.memo import Same
+from brbstudio.core.progress import Progress
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.pages.attributes.curves import CurvePlot, has_curves
+from brbstudio.gui.pages.attributes.details import Details
+from brbstudio.gui.pages.attributes.editing import Editing
+from brbstudio.gui.pages.attributes.effect import Effect
+from brbstudio.gui.pages.attributes.grades import AddGradeDialog, Grades
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, panel, plain, row, scrolling, split
+from brbstudio.gui.widgets.notices import EmptyState, Notice
+from brbstudio.gui.widgets.plot import Legend
+from brbstudio.project.attribute_edits import as_categorical, attribute_of, put_attribute
+from brbstudio.project.project import Project
+from brbstudio.render.theme import WIDE, outcome_colours, series_colour, theme
+from brbstudio.rules.checks import attribute_errors
+from brbstudio.rules.parts import Attribute
+from brbstudio.rules.suggestions import with_values
+from brbstudio.workflows.designing import Readings, readings_of, suggest_exponents, suggest_values
+
+_SIDE_WIDTH = 300
+
+
+class Designer(QWidget):
+    def __init__(self, editing: Editing) -> None:
+        super().__init__()
+        self._editing, self.attribute = editing, Attribute("", "")
+        self._reader = Latest(editing.page.jobs, self)
+        self._read: object = None
+        self.readings: Readings | None = None
+        self.notice, self.data_notice = Notice(closable=True), Notice()
+        self.grades, self.details, self.effect = Grades(editing, self.notice), Details(editing), Effect(editing)
+        side = panel(column((panel(column(scrolling(self.details)), "card"), 1), self.effect, gap=WIDE))
+        side.setFixedWidth(_SIDE_WIDTH)
+        middle = split((self._curves_card(), 58), (self._grades_card(), 42), vertical=True)
+        self.setLayout(row((middle, 1), side, gap=WIDE))
+
+    def _curves_card(self) -> QWidget:
+        self.plot, self.legend = CurvePlot(self._move_value, self._editing.release), Legend()
+        self._outside = label(kind="caption")
+        self.shape = Choice(on_pick=self._set_shape)
+        self.shape.setAccessibleName(tr("Curves"))
+        self.overlays = {"triangular": QCheckBox(tr("Triangular")), "gaussian": QCheckBox(tr("Gaussian"))}
+        for (kind, box), line in zip(
+            self.overlays.items(), (tr("As dashed lines"), tr("As dotted lines")), strict=True
+        ):
+            box.toggled.connect(partial(self.plot.overlay, kind))
+            box.setToolTip(plain(line))
+        self.log_axis = QCheckBox(tr("Log axis"))
+        self.log_axis.clicked.connect(
+            lambda on: self._editing.put(tr("Change the axis"), replace(self.attribute, log_axis=on))
+        )
+        overlays = label(tr("Overlay"), "muted"), *self.overlays.values()
+        self._tools = panel(row(label(tr("Curves"), "heading"), self.shape, None, *overlays, WIDE, self.log_axis))
+        self._blank = EmptyState(
+            "attributes",
+            tr("Which reading stands for each grade?"),
+            tr(
+                "Type a typical reading for each grade below, from low to high, such as 300, 380 and 400. "
+                "If the readings are words, such as on and off, name the grades so and leave the values empty."
+            ),
+        )
+        self._views = QStackedWidget()
+        self._views.addWidget(self.plot)
+        self._views.addWidget(self._blank)
+        return card(self._tools, self.data_notice, (self._views, 1), row((self.legend, 1), self._outside))
+
+    def _grades_card(self) -> QWidget:
+        self._suggest_values = button(
+            tr("Suggest values"),
+            lambda: self._suggest(tr("Suggest values"), suggest_values),
+            "learn",
+            tip=tr("Place the referential values where they suit the data"),
+        )
+        self._suggest_exponents = button(
+            tr("Suggest s"),
+            lambda: self._suggest(tr("Suggest s"), suggest_exponents),
+            "learn",
+            tip=tr("Bend the curves to suit the data"),
+        )
+        add = button(tr("Add a grade"), lambda: AddGradeDialog(self._editing, self.attribute).open(), "add")
+        heading = row(label(tr("Grades"), "heading"), None, self._suggest_values, self._suggest_exponents, add)
+        return card(heading, (scrolling(self.grades), 1), self.notice)
+
+    def present(self, attribute: Attribute) -> None:
+        before, self.attribute = self.attribute, attribute
+        if before.id != attribute.id:
+            self.notice.clear()
+            self.data_notice.clear()
+            self._show_readings(None)
+        for part in (self.plot, self.grades, self.details):
+            part.present(attribute)
+        if before is not attribute:
+            self._show_shape(attribute)
+            if errors := [problem.message for problem in attribute_errors(attribute)]:
+                self.notice.say("\n".join(errors), "error")
+            elif any(attribute_errors(before)) and before.id:
+                self.notice.clear()
+        if not self._editing.dragging:
+            self._read_data()
+        self._show_state()
+        self.effect.refresh()
+
+    def start_typing(self) -> None:
+        if self.attribute.categorical and self.grades.rows:
+            self.grades.rows[0].value.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _show_shape(self, attribute: Attribute) -> None:
+        bent = any(exponent != 1 for exponent in attribute.exponents)
+        shapes = [(tr("Bent by s"), "bent")] * bent + [(tr("Triangular"), "triangular"), (tr("Gaussian"), "gaussian")]
+        self.shape.set_options([*shapes, *[(tr("None: categories"), "categories")] * (not attribute.formula)])
+        self.shape.set_value("gaussian" if attribute.membership == "gaussian" else "bent" if bent else "triangular")
+        self.log_axis.setChecked(attribute.log_axis)
+        self.log_axis.setEnabled(attribute.log_axis or max(attribute.values, default=0) > 0)
+
+    def _show_state(self) -> None:
+        attribute, readings, sample = self.attribute, self.readings, self._editing.document.sample
+        curves, numbers = has_curves(attribute), bool(readings and readings.numbers)
+        self._tools.setVisible(not attribute.categorical)
+        self._views.setCurrentWidget(self.plot if curves or readings else self._blank)
+        self._suggest_values.setEnabled(numbers)
+        self._suggest_exponents.setEnabled(numbers and curves and attribute.membership == "power")
+        self.plot.mark_sample(readings.values[sample] if readings and sample < len(readings.values) else math.nan)
+
+    def _read_data(self) -> None:
+        project, attribute = self._editing.project, self.attribute
+        wanted = (Same(project.data), project.base.outcomes, replace(attribute, exponents=(), weight=1))
+        if self._read == wanted:
+            return
+        self._read = wanted
+        if project.data is None:
+            self._reader.cancel()
+            self.data_notice.clear()
+            self._show_readings(None)
+        else:
+            self._reader.request("", lambda _: readings_of(project, attribute), self._got_readings, self._no_readings)
+
+    def _got_readings(self, readings: Readings) -> None:
+        waiting = readings.numbers and self.attribute.categorical
+        self.data_notice.say(
+            tr("The readings are numbers: type referential values below, or have them suggested.") * waiting
+        )
+        self._show_readings(readings)
+
+    def _no_readings(self, problem: str) -> None:
+        choose = button(tr("Choose the column"), lambda: self._editing.page.host.go("data"), kind="link")
+        self.data_notice.say(problem, "warning", choose)
+        self._show_readings(None)
+
+    def _show_readings(self, readings: Readings | None) -> None:
+        self.readings, known = readings, outcome_colours(self._editing.project.base)
+        classes = zip(readings.classes.names, readings.classes.outcomes, strict=True) if readings else ()
+        entries = [
+            (
+                name,
+                known[outcome] if outcome is not None and outcome < len(known) else series_colour(len(known) + index),
+            )
+            for index, (name, outcome) in enumerate(classes)
+        ]
+        self.legend.set_entries(entries)
+        self.legend.setVisible(bool(entries))
+        colours = [*(colour for _, colour in entries), QColor(theme().faint)]
+        self.plot.present_histogram(readings.histogram if readings else None, colours)
+        outside = readings.histogram.outside if readings else 0
+        self._outside.setText(tr("{count:,} off the axis", count=outside))
+        self._outside.setVisible(outside > 0)
+        if self.plot.attribute is self.attribute:
+            self._show_state()
+
+    def _move_value(self, index: int, value: float, drag: object) -> None:
+        values = self.attribute.values
+        moved = with_values(self.attribute, (*values[:index], value, *values[index + 1 :]))
+        self._editing.put(tr("Change referential values"), moved, drag)
+
+    def _set_shape(self, shape: str) -> None:
+        attribute = replace(self.attribute, membership="gaussian" if shape == "gaussian" else "power")
+        if shape == "triangular":
+            attribute = replace(attribute, exponents=(1.0,) * (len(attribute.grades) - 1))
+        self._editing.put(tr("Change the curves"), as_categorical(attribute) if shape == "categories" else attribute)
+
+    def _suggest(self, title: str, suggest: Callable[[Project, Attribute, Progress], Attribute]) -> None:
+        key = self.attribute.id
+
+        def change(project: Project, progress: Progress) -> Project:
+            return put_attribute(project, suggest(project, attribute_of(project, key), progress))
+
+        def say(before: Project) -> None:
+            if self._editing.project is before:
+                self.notice.say(tr("The data suggest nothing better than what you have."), "good")
+            else:
+                self._editing.page.host.notify(tr("The suggestion is in place. Ctrl+Z takes it back."))
+
+        self._editing.in_background(title, change, self.notice, then=say)

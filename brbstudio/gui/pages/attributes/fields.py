@@ -1,0 +1,161 @@
+"""Fields that hand their text to an edit, and keep it beside the cause if the edit is refused."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import plain, row, set_kind
+from brbstudio.gui.widgets.notices import Notice
+from brbstudio.render.theme import theme
+from brbstudio.rules.cells import to_numbers
+from brbstudio.rules.suggestions import LEAST_EXPONENT, MOST_EXPONENT
+from brbstudio.rules.wording import number
+
+_STEPS_PER_DECADE, _DETENT = 100, 4
+
+
+def typed_number(text: str) -> float:
+    if not math.isfinite(value := float(to_numbers([text])[0])):
+        raise InputError(tr("“{text}” is not a number.", text=text[:40]) if text.strip() else tr("Type a number."))
+    return value
+
+
+def optional_number(text: str) -> float | None:
+    return typed_number(text) if text.strip() else None
+
+
+def number_text(value: float | None) -> str:
+    return "" if value is None else number(value, 9) if math.isfinite(value) else str(value)
+
+
+def typed_names(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[,，、;；]", text)))))
+
+
+class Field(QLineEdit):
+    """`commit` gets the text when the user leaves the field or presses Enter, and may raise `InputError`."""
+
+    def __init__(self, commit: Callable[[str], object], notice: Notice, hint: str = "", tip: str = "") -> None:
+        super().__init__(placeholderText=hint)
+        self.setToolTip(plain(tip))
+        self.stored, self._commit, self._notice = "", commit, notice
+        self.editingFinished.connect(self._finish)
+
+    @property
+    def pending(self) -> bool:
+        return self.text() != self.stored
+
+    def present(self, text: str, anew: bool = False) -> None:
+        """What the user has typed stays, until the project's own text changes or another part is shown."""
+        if anew or text != self.stored:
+            self.stored = text
+            self.revert()
+
+    def revert(self) -> None:
+        self.setText(self.stored)
+        if not self.hasFocus():
+            self.setCursorPosition(0)
+        self._excuse()
+
+    def _excuse(self) -> None:
+        if self.property("kind") == "error":
+            set_kind(self, "")
+            self._notice.clear()
+
+    def _finish(self) -> None:
+        self._excuse()
+        try:
+            if self.pending and self._commit(self.text()) is not False:
+                self.revert()
+        except InputError as error:
+            set_kind(self, "error")
+            self._notice.say(f"{self.accessibleName()}: {error}" if self.accessibleName() else str(error), "error")
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent):
+            if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape and self.pending:
+                self.revert()
+                return True
+            # With nothing typed, undo is the project's.
+            undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+            if event.type() == QEvent.Type.ShortcutOverride and undoing and not self.pending:
+                event.ignore()
+                return True
+        return super().event(event)
+
+
+class _LogSlider(QSlider):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setRange(_position(LEAST_EXPONENT), _position(MOST_EXPONENT))
+        self.setSingleStep(5)
+        self.setPageStep(25)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling through the grades must not bend their curves."""
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.width() // 2 - 1, self.height() // 2 - 7, 2, 14, theme().faint)
+        super().paintEvent(event)
+
+
+class ExponentSlider(QWidget):
+    """Logarithmic, with a detent at 1 and a number box. `change` gets the exponent and the drag that it is part of."""
+
+    def __init__(
+        self, change: Callable[[float, object], object], released: Callable[[], object], notice: Notice
+    ) -> None:
+        super().__init__()
+        self._change = change
+        self._drag: object = None
+        self.slider, self.box = _LogSlider(), Field(self._typed, notice)
+        self.box.setFixedWidth(58)
+        self.setLayout(row((self.slider, 1), self.box))
+        self.slider.sliderPressed.connect(self._press)
+        self.slider.sliderReleased.connect(self._release)
+        self.slider.sliderReleased.connect(released)
+        self.slider.valueChanged.connect(self._slid)
+
+    def present(self, exponent: float, name: str, anew: bool) -> None:
+        self.box.present(number(exponent, 3), anew)
+        self.box.setAccessibleName(name)
+        self.slider.setAccessibleName(name)
+        if not self.slider.isSliderDown() and 0 < exponent < math.inf:
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(_position(exponent))
+
+    def _press(self) -> None:
+        self._drag = object()
+
+    def _release(self) -> None:
+        self._drag = None
+
+    def _slid(self, position: int) -> None:
+        if abs(position) <= _DETENT:
+            position = 0
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(0)
+        self._change(float(f"{10 ** (position / _STEPS_PER_DECADE):.3g}"), self._drag)
+
+    def _typed(self, text: str) -> None:
+        if not LEAST_EXPONENT <= (exponent := typed_number(text)) <= MOST_EXPONENT:
+            raise InputError(tr("It must be from 0.1 to 10, not {value}.", value=number(exponent)))
+        self._change(exponent, None)
+
+
+def _position(exponent: float) -> int:
+    return round(math.log10(exponent) * _STEPS_PER_DECADE)

@@ -1,0 +1,236 @@
+"""The grades of an attribute: names, referential values, and between them the s-sliders."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QToolButton, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.pages.attributes.editing import Editing
+from brbstudio.gui.pages.attributes.fields import ExponentSlider, Field, number_text, optional_number, typed_number
+from brbstudio.gui.widgets.basics import button, clear, column, form, label, row, tool_button
+from brbstudio.gui.widgets.notices import Notice
+from brbstudio.project import attribute_edits as edits
+from brbstudio.project.project import Project
+from brbstudio.render.theme import GAP, MARGIN, SMALL, WIDE
+from brbstudio.rules.parts import Attribute
+from brbstudio.rules.suggestions import with_exponent, with_values
+from brbstudio.rules.wording import number
+from brbstudio.training.learning.grades import roundest
+
+_BETWEEN_NUMBERS = re.compile(r",?\s+|\s*[，、;；]\s*")
+
+
+@dataclass
+class GradeRow:
+    name: Field
+    value: Field
+    width: Field
+    up: QToolButton
+    down: QToolButton
+    delete: QToolButton
+
+
+class Grades(QWidget):
+    def __init__(self, editing: Editing, notice: Notice) -> None:
+        super().__init__()
+        self._editing, self._notice = editing, notice
+        self.attribute = Attribute("", "")
+        self.rows: list[GradeRow] = []
+        self.sliders: list[ExponentSlider] = []
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(GAP)
+        self._grid.setVerticalSpacing(SMALL)
+        self._shape = label(kind="caption")
+        self.setLayout(column(self._grid, None))
+
+    def present(self, attribute: Attribute) -> None:
+        before, self.attribute = self.attribute, attribute
+        if before is attribute:
+            return
+        anew = (before.id, [each.id for each in before.grades]) != (
+            attribute.id,
+            [each.id for each in attribute.grades],
+        )
+        if len(self.rows) != len(attribute.grades):
+            self._build(len(attribute.grades))
+        gaussian = attribute.membership == "gaussian" and not attribute.categorical
+        bent = not gaussian and not attribute.categorical and len(attribute.exponents) == len(self.sliders)
+        self._shape.setText(tr("Width (standard deviation)") if gaussian else tr("Curve shape s") if bent else "")
+        widths = dict(enumerate(attribute.widths if gaussian else ()))
+        for index, (grade, fields) in enumerate(zip(attribute.grades, self.rows, strict=True)):
+            fields.name.present(grade.name, anew)
+            fields.value.present(number_text(grade.value), anew)
+            fields.value.setAccessibleName(tr("Value of “{grade}”", grade=grade.name))
+            fields.width.present(number_text(grade.width), anew)
+            fields.width.setAccessibleName(tr("Width of “{grade}”", grade=grade.name))
+            fields.width.setPlaceholderText(f"{widths.get(index, 0):.4g}")
+            fields.width.setVisible(gaussian)
+        for index, (slider, (low, high)) in enumerate(zip(self.sliders, pairwise(attribute.grades), strict=True)):
+            slider.setVisible(bent)
+            if bent:
+                name = tr("s from “{low}” to “{high}”", low=low.name, high=high.name)
+                slider.present(attribute.exponents[index], name, anew)
+
+    def _build(self, count: int) -> None:
+        # A field that loses the focus as it goes would commit its text to another grade.
+        for field in self.findChildren(Field):
+            field.revert()
+        grid = self._grid
+        clear(grid)
+        tip = tr("The reading that is fully this grade. A reading between two values is partly each.")
+        self._shape = label(kind="caption", tip=tr("1 is a straight line. Above 1, the upper grade takes over sooner."))
+        for place, heading in enumerate(
+            (label(tr("Grade"), "caption"), label(tr("Referential value"), "caption", tip=tip))
+        ):
+            grid.addWidget(heading, 0, place)
+        grid.addWidget(self._shape, 0, 2)
+        for place, share in enumerate((2, 2, 5)):
+            grid.setColumnStretch(place, share)
+        self.rows = [self._row(index, count) for index in range(count)]
+        self.sliders = [
+            ExponentSlider(partial(self._bend, index), self._editing.release, self._notice)
+            for index in range(count - 1)
+        ]
+        for index, each in enumerate(self.rows):
+            for place, field in enumerate((each.name, each.value, each.width)):
+                grid.addWidget(field, 2 * index + 1, place, 2, 1)
+            grid.addLayout(row(each.up, each.down, each.delete, gap=0), 2 * index + 1, 3, 2, 1)
+        for index, slider in enumerate(self.sliders):
+            grid.addWidget(slider, 2 * index + 2, 2, 2, 1)
+        for one, other in pairwise(field for each in self.rows for field in (each.name, each.value, each.width)):
+            self.setTabOrder(one, other)
+
+    def _row(self, index: int, count: int) -> GradeRow:
+        each = GradeRow(
+            Field(partial(self._rename, index), self._notice),
+            Field(self._set_values, self._notice),
+            Field(partial(self._set_width, index), self._notice),
+            tool_button("up", tr("Swap with the grade above"), partial(self._swap, index, index - 1)),
+            tool_button("down", tr("Swap with the grade below"), partial(self._swap, index, index + 1)),
+            tool_button("delete", tr("Delete the grade"), partial(self._delete, index)),
+        )
+        each.name.setAccessibleName(tr("Grade {number}", number=index + 1))
+        each.up.setEnabled(index > 0)
+        each.down.setEnabled(index < count - 1)
+        each.delete.setEnabled(count > 2)
+        if index < count - 1:
+            each.name.returnPressed.connect(lambda: self.rows[index + 1].name.setFocus(Qt.FocusReason.TabFocusReason))
+            each.value.returnPressed.connect(lambda: self.rows[index + 1].value.setFocus(Qt.FocusReason.TabFocusReason))
+        return each
+
+    def _rename(self, index: int, name: str) -> None:
+        renamed = edits.rename_grade(self._editing.project, self.attribute.id, self.attribute.grades[index].id, name)
+        self._editing.edit(tr("Rename the grade"), renamed)
+
+    def _set_values(self, text: str) -> bool:
+        """All values are taken together, so that a whole scale can be typed over another, or pasted into one field."""
+        fields, attribute = [each.value for each in self.rows], self.attribute
+        if len(pasted := _BETWEEN_NUMBERS.split(text.strip())) == len(fields):
+            values: list[float | None] = [typed_number(each) for each in pasted]
+        else:
+            pairs = zip(fields, attribute.grades, strict=True)
+            values = [optional_number(field.text()) if field.pending else grade.value for field, grade in pairs]
+        known = [value for value in values if value is not None]
+        if 0 < len(known) < len(values):
+            self._notice.say(tr("The values take effect once every grade has one."))
+            return False
+        self._editing.put(
+            tr("Change referential values"), with_values(attribute, known) if known else edits.as_categorical(attribute)
+        )
+        for field in fields:
+            field.revert()
+        self._notice.clear()
+        return True
+
+    def _set_width(self, index: int, text: str) -> None:
+        key = self.attribute.grades[index].id
+        self._editing.put(tr("Change the width"), edits.with_grade(self.attribute, key, width=optional_number(text)))
+
+    def _bend(self, interval: int, exponent: float, drag: object) -> None:
+        self._editing.put(tr("Change s"), with_exponent(self.attribute, interval, exponent), drag)
+
+    def _swap(self, index: int, to: int) -> None:
+        moved = edits.move_grade(self._editing.project, self.attribute.id, self.attribute.grades[index].id, to)
+        self._editing.edit(tr("Move the grade"), moved)
+
+    def _delete(self, index: int) -> None:
+        attribute, grade = self.attribute, self.attribute.grades[index]
+
+        def question(before: Project, after: Project) -> tuple[str, str]:
+            asked = [rule.conditions[attribute.id] for rule in before.base.rules if attribute.id in rule.conditions]
+            asking = sum(grade.id in grades for grades in asked)
+            if not (asking if attribute.categorical else asked):
+                return "", ""
+            gone = len(before.base.rules) - len(after.base.rules)
+            lines = [tr("Delete the grade “{name}”?", name=grade.name), ""]
+            lines += [tr("Rules that ask for it alone, and will go: {count:,}.", count=gone)] * bool(gone)
+            lines += [tr("Rules that keep their other grades: {count:,}.", count=asking - gone)] * (asking > gone)
+            if not attribute.categorical:
+                lines.append(tr("Its readings will belong to the neighbouring grades, and fire their rules."))
+            return "\n".join(lines), tr("Delete")
+
+        self._editing.in_background(
+            tr("Delete the grade"),
+            lambda project, _: edits.delete_grade(project, attribute.id, grade.id),
+            self._notice,
+            question,
+        )
+
+
+class AddGradeDialog(QDialog):
+    """Shows how many rules the new grade would bring, before it is added."""
+
+    def __init__(self, editing: Editing, attribute: Attribute) -> None:
+        super().__init__(editing.page)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(tr("Add a grade"))
+        self._editing, self._attribute = editing, attribute
+        self._counter, self.notice = Latest(editing.page.jobs, self), Notice()
+        self.name, self.value, self.interpolate = QLineEdit(), QLineEdit(), QCheckBox()
+        self.interpolate.setChecked(True)
+        fields = [(tr("Name"), self.name)]
+        if not attribute.categorical:
+            fields.append((tr("Referential value"), self.value))
+            with suppress(ValueError):
+                low, high = max(pairwise(attribute.values), key=lambda pair: pair[1] - pair[0])
+                self.value.setText(number(roundest(0.55 * low + 0.45 * high, 0.45 * low + 0.55 * high), 12))
+        present = "  ·  ".join(f"{each.name} {number_text(each.value)}".strip() for each in attribute.grades[:12])
+        add = button(tr("Add"), self._add, kind="primary")
+        add.setDefault(True)
+        buttons = row(None, button(tr("Cancel"), self.reject), add)
+        content = label(present, "muted", wrap=True), form(*fields), self.interpolate, self.notice, None, SMALL, buttons
+        self.setLayout(column(*content, gap=WIDE, margin=MARGIN))
+        self.setMinimumWidth(440)
+        self.interpolate.hide()
+        self.value.textChanged.connect(self._count)
+        self._count()
+
+    def _count(self) -> None:
+        project, key, text = self._editing.project, self._attribute.id, self.value.text()
+
+        def work(progress: Progress) -> int:
+            after = edits.add_grade(project, key, "\0", optional_number(text), interpolate=True)
+            return len(after.base.rules) - len(project.base.rules)
+
+        def show(count: int) -> None:
+            self.interpolate.setText(tr("Also add rules interpolated from its neighbours ({count:,})", count=count))
+            self.interpolate.setVisible(count > 0)
+
+        self._counter.request("", work, show, lambda _: None)
+
+    def _add(self) -> None:
+        key, name, text, wanted = self._attribute.id, self.name.text(), self.value.text(), self.interpolate.isChecked()
+
+        def change(project: Project, progress: Progress) -> Project:
+            return edits.add_grade(project, key, name, optional_number(text), wanted)
+
+        self._editing.in_background(tr("Add a grade"), change, self.notice, then=lambda _: self.accept())

@@ -1,0 +1,100 @@
+"""The list of attributes or of outcomes, with a line for typing the next one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import action, column, label, row, tool_button
+from brbstudio.gui.widgets.notices import Notice
+from brbstudio.gui.widgets.table import Cell, ListedCells, Table
+from brbstudio.render.theme import SMALL, WIDE
+
+
+class Actions(NamedTuple):
+    select: Callable[[str], object]
+    add: Callable[[str], object]
+    """Gets a name, and may raise `InputError`."""
+    move: Callable[[str, int], object]
+    delete: Callable[[str], object]
+
+
+class PartList(QFrame):
+    def __init__(self, title: str, about: str, hint: str, actions: Actions) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self._actions, self._cells, self.notice = actions, ListedCells(), Notice(closable=True)
+        self._shown: Sequence[tuple[str, Cell, Cell]] = []
+        self._selected: int | None = None
+        self._presenting = False
+        self.table = table = Table(self._cells, whole_rows=True)
+        table.setAccessibleName(title)
+        table.horizontalHeader().hide()
+        table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        table.setShowGrid(False)
+        table.setSelectionMode(table.SelectionMode.SingleSelection)
+        table.selectionModel().selectionChanged.connect(self._picked)
+        self.entry = QLineEdit(placeholderText=hint)
+        self.entry.setAccessibleName(hint)
+        self.entry.returnPressed.connect(self._add)
+        tools = (
+            ("up", tr("Move up"), "Alt+Up", lambda: self._move(-1)),
+            ("down", tr("Move down"), "Alt+Down", lambda: self._move(1)),
+            ("delete", tr("Delete"), "Del", self._delete),
+        )
+        self.up, self.down, self.delete = (tool_button(symbol, text, run) for symbol, text, _, run in tools)
+        for _, text, keys, run in tools:
+            action(table, text, run, keys)
+        heading = row(label(title, "heading"), None, self.up, self.down, self.delete, gap=0)
+        adding = row((self.entry, 1), tool_button("add", tr("Add"), self._add), gap=SMALL)
+        self.setLayout(
+            column(
+                column(heading, label(about, "caption", wrap=True), gap=0), (table, 1), self.notice, adding, margin=WIDE
+            )
+        )
+
+    def present(self, parts: Sequence[tuple[str, Cell, Cell]], selected: str | None) -> None:
+        """Each part is its id, its name and a remark."""
+        place = next((index for index, (key, _, _) in enumerate(parts) if key == selected), None)
+        if (parts, place) == (self._shown, self._selected) and self._cells.headers:
+            return
+        self._shown, self._selected, self._presenting = parts, place, True
+        remarks = any(remark.text for _, _, remark in parts)
+        self._cells.show([""] * (1 + remarks), [cells for _, *cells in parts])
+        if place is None:
+            self.table.clearSelection()
+            self.table.setCurrentIndex(QModelIndex())
+        else:
+            self.table.go_to(place)
+        self._presenting = False
+        self.up.setEnabled(bool(place))
+        self.down.setEnabled(place is not None and place < len(parts) - 1)
+        self.delete.setEnabled(place is not None)
+
+    def _picked(self) -> None:
+        if not self._presenting and (rows := self.table.selected_rows()):
+            self._actions.select(self._shown[rows[0]][0])
+
+    def _add(self) -> None:
+        self.entry.setFocus()
+        if name := self.entry.text().strip():
+            self.notice.clear()
+            try:
+                self._actions.add(name)
+            except InputError as error:
+                self.notice.say(str(error), "error")
+            else:
+                self.entry.clear()
+
+    def _move(self, step: int) -> None:
+        if self._selected is not None and 0 <= self._selected + step < len(self._shown):
+            self._actions.move(self._shown[self._selected][0], self._selected + step)
+
+    def _delete(self) -> None:
+        if self._selected is not None:
+            self._actions.delete(self._shown[self._selected][0])
