@@ -17,8 +17,8 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
-from brbstudio.gui.pages.data.roles import Change, RolesForm, narrow
-from brbstudio.gui.widgets.basics import Choice, button, card, column, label, panel, row, split
+from brbstudio.gui.pages.data.roles import Change, NarrowChoice, RolesForm
+from brbstudio.gui.widgets.basics import button, card, column, label, panel, row, split
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, Table, TableModel
 from brbstudio.project.dataset import ROLES, Dataset
@@ -110,7 +110,7 @@ class TableDialog(QDialog):
             "header_row": tr("Header row"),
             "decimal": tr("Decimal mark"),
         }
-        self.choices = {name: narrow(Choice(on_pick=partial(self._choose, name)), 16) for name in titles}
+        self.choices = {name: NarrowChoice(partial(self._choose, name), 16) for name in titles}
         self._fields = {
             name: panel(column(label(text, "caption"), self.choices[name], gap=SMALL)) for name, text in titles.items()
         }
@@ -119,6 +119,7 @@ class TableDialog(QDialog):
         self._cells = _RawCells()
         self.preview = Table(self._cells, numbered=True)
         self.preview.horizontalHeader().setStretchLastSection(False)
+        self.preview.horizontalHeader().setMinimumSectionSize(84)
         self.preview.verticalHeader().sectionDoubleClicked.connect(
             lambda index: self._choose("header_row", self._cells.lines[index])
         )
@@ -224,7 +225,7 @@ class TableDialog(QDialog):
         lines += [used.header_row] if used.header_row and used.header_row not in lines else []
         offered: dict[str, dict[Any, str]] = {
             "sheet": {name: name for name in source.sheets} if source else {},
-            "encoding": {"utf_8": "UTF-8", "gb18030": "GBK / GB18030", "utf_16": "UTF-16", "big5": "Big5"}
+            "encoding": {"utf_8": "UTF-8", "gb18030": "GBK", "utf_16": "UTF-16", "big5": "Big5"}
             | {"cp932": "Shift-JIS", "cp1252": "Windows-1252", "cp1251": "Windows-1251"},
             "separator": {",": tr("Comma"), ";": tr("Semicolon"), "\t": tr("Tab"), " ": tr("Spaces")}
             | {"|": "|", "，": tr("Full-width comma")},

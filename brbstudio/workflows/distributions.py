@@ -17,6 +17,7 @@ from brbstudio.workflows.inspection import Inspection
 
 MOST_CLASSES = 16
 _TAIL = 0.002
+_HUGE = 1e150
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Subject:
 @dataclass(frozen=True, eq=False)
 class Classes:
     names: tuple[str, ...]
+    """The outcomes come first."""
     outcomes: tuple[int | None, ...]
     """The position of each class among the outcomes, if it is one."""
     codes: np.ndarray
@@ -122,12 +124,12 @@ def _needs_log_axis(sample: np.ndarray, attribute: Attribute | None) -> bool:
 
 
 def _edges(sample: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    ends = marks
+    sample, ends = sample.clip(-_HUGE, _HUGE), marks
     if len(sample):
         low, high = np.quantile(sample, [_TAIL, 1 - _TAIL], method="nearest")
         near = sample[(sample >= low - (high - low) / 4) & (sample <= high + (high - low) / 4)]
         ends = np.r_[marks, near.min(), near.max()]
-    low, high = np.clip([ends.min(), ends.max()], -1e150, 1e150) if len(ends) else (0.0, 1.0)
+    low, high = np.clip([ends.min(), ends.max()], -_HUGE, _HUGE) if len(ends) else (0.0, 1.0)
     if high - low <= abs(high) * 1e-12:
         margin = abs(high) / 10 or 1
         return np.linspace(low - margin, high + margin, 12)

@@ -158,7 +158,7 @@ def _check_times(data: Dataset, column: str) -> Checked:
 
 
 def size_text(data: Dataset) -> str:
-    return tr("{rows:,} samples × {columns:,} columns", rows=len(data), columns=len(data.columns))
+    return tr("Samples: {rows:,} · Columns: {columns:,}", rows=len(data), columns=len(data.columns))
 
 
 def with_numbers(data: Dataset) -> pl.DataFrame:

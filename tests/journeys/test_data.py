@@ -41,7 +41,7 @@ def test_import_into_an_empty_project_is_one_undo_step(studio, answers):
     studio.click("Import readings…")
     dialog = dialog_of(studio)
     assert dialog.choices["header_row"].currentText() == "Row 3 (detected)"
-    assert "6 samples × 2 columns" in studio.text(dialog)
+    assert "Samples: 6 · Columns: 2" in studio.text(dialog)
     studio.click("Import", dialog)
     assert studio.project.data.columns == ["电机转角", "电源电压"]
     assert [each.shown.counts.sum() for each in page.plots.histograms if each.isVisible()] == [6, 5]
@@ -53,7 +53,7 @@ def test_import_into_an_empty_project_is_one_undo_step(studio, answers):
 
 def test_correct_the_encoding_header_and_mapping(studio, tmp_path):
     path = tmp_path / "log.txt"
-    path.write_bytes("轉角;電壓\nA;B\n280;392\n255,5;abc\n".encode("big5"))
+    path.write_bytes("轉角;電壓\nshaft;supply\n280;392\n255,5;abc\n".encode("big5"))
     studio.open(Project(MOTOR), "data")
     studio.window.import_data(path)
     dialog = dialog_of(studio)
@@ -71,7 +71,8 @@ def test_correct_the_encoding_header_and_mapping(studio, tmp_path):
 
     path.write_text("轉角,電壓\n1,2\n", "utf-8")
     studio.window.import_data(path)
-    assert "This replaces “log.txt”" in studio.text(dialog := dialog_of(studio))
+    dialog = dialog_of(studio)
+    assert "This replaces “log.txt”" in studio.text(dialog)
     assert dialog.roles.inputs["angle"].value() == "轉角"
     studio.click("Cancel", dialog)
     assert len(studio.project.data) == 2
@@ -122,6 +123,13 @@ def test_jump_to_a_problem_and_mend_it(studio, page):
     studio.document.undo_stack.undo()
     studio.settle()
     assert studio.button("1 unreadable")
+
+
+def test_typing_survives_the_check_of_the_last_edit(studio, page):
+    page.sheet.cells.setData(page.sheet.cells.index(0, 1), "1")
+    QTest.keyClick(page.sheet, "7")
+    studio.settle()
+    assert page.sheet.findChild(QLineEdit).text() == "7"
 
 
 def test_copy_paste_and_clear(studio, page):

@@ -63,7 +63,7 @@ RELATIVES = {
     "merged groups": "No,Readings,,Note\n,angle,voltage,\n1,280,392,a\n2,255.5,,b\n3,-290,1340.25,\n",
     "two languages": "角,压\nangle,voltage\n" + ROWS,
     "export details": "# Exported: 2024-01-02\nRate,100\nOperator,Li\n\nangle,voltage\n" + ROWS,
-    "repeated header": "Log\nangle,voltage\n°,V\n280,392\nLog\nangle,voltage\n°,V\n255.5,\n-290,1340.25\n",
+    "repeated header": "Log\nangle,voltage\n°,V\n280,392\nLog\nANGLE,voltage\n°,V\n255.5,\n-290,1340.25\n",
     "totals": "angle,voltage\n" + ROWS + "合计,1732.25\nAverage:,866\n\n制表人：张三,\n",
     "subtotals": "id,angle,voltage\na,280,392\n小计,280,392\nb,255.5,\nc,-290,1340.25\nMax,280,1340\n",
     "declared separator": "sep=;\nangle;voltage\n280;392\n255,5;\n-290;1.340,25\n",
@@ -100,7 +100,8 @@ def test_names_that_are_split_over_two_rows_or_translated():
     assert table.data.columns == ["时间", "电压 A相", "电压 B相", "电流 A相", "电流 B相"]
 
 
-def test_a_units_row_can_contradict():
+def test_a_units_row_is_named_and_can_contradict():
+    assert read_pasted(RELATIVES["units row"]).notices == ("Clipboard: Lines that were read as part of the header: 2.",)
     with pytest.raises(InputError, match="is in mV"):
         readings(read_pasted("angle,voltage\n°,mV\n" + ROWS))
 
@@ -163,7 +164,7 @@ def test_shapes(text, columns, count):
         ("angle,voltage\n", "no samples"),
         ("angle,voltage\n280,392\n255,5,340,25\n1,2\n", "Line 3 has more cells"),
         ("angle,voltage,label\n280,392,ok\n255,5,340,ok\n1,2,ok\n", "Line 3 has more cells"),
-        ("angle,voltage\n280,392\nvoltage,angle\n392,280\n", "Line 3 is a second header"),
+        ("angle,voltage\n280,392\nVoltage,Angle\n392,280\n", "Line 3 is a second header"),
         ('angle,note\n1,ok\n2,"open\n3,ok\n', "Line 3: a quotation mark"),
         ('angle,note\n1,"open\n2,ok\n3,"x"\n', "Line 2: a quotation mark"),
         ("angle\tvoltage\n280\t1,234\n", "“1,234” could mark decimals or thousands"),

@@ -36,6 +36,8 @@ def take_samples(grid: Grid, header: Header, wanted: Sequence[Input]) -> tuple[p
     if not filled.any():
         raise InputError(tr("There are no samples under the header."))
     notices = []
+    if header.row is not None and len(lower := grid.lines[header.row + 1 : header.body]):
+        notices.append(tr("Lines that were read as part of the header: {lines}.", lines=_named(lower)))
     kept = filled.arg_true()
     if len(gaps := lines.filter(~filled & lines.is_between(lines[kept[0]], lines[kept[-1]]))):
         notices.append(tr("Empty lines were left out: {lines}.", lines=_named(gaps)))
@@ -67,22 +69,23 @@ def _repeats(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) 
     none = pl.repeat(False, cells.height, eager=True)
     if header.row is None:
         return none
-    names = [cell for cell in grid.cells.row(header.row) if cell]
-    first = next(index for index, cell in enumerate(grid.cells.row(header.row)) if cell)
-    suspects = cells[:, first].is_in(names).fill_null(False)
+    row = grid.cells.row(header.row)
+    names = {cell.lower() for cell in row if cell}
+    first = next(index for index, cell in enumerate(row) if cell)
+    suspects = cells[:, first].str.to_lowercase().is_in(list(names)).fill_null(False)
     if not suspects.any():
         return none
     top = grid.cells.slice(0, header.body).tail(_MOST_FOOTER_ROWS)
-    repeats = (
-        cells.select(pl.struct(pl.all()).hash())
-        .to_series()
-        .is_in(top.select(pl.struct(pl.all()).hash())[:, 0].implode())
-    )
+    repeats = _row_keys(cells).is_in(_row_keys(top).implode())
     others = (suspects & ~repeats).arg_true().head(1000)
-    for row, line in zip(cells[others].iter_rows(), lines.gather(others), strict=True):
-        if len(names) > 1 and len(set(row) & set(names)) * 2 > len(names):
+    for other, line in zip(cells[others].iter_rows(), lines.gather(others), strict=True):
+        if len(names) > 1 and len({cell.lower() for cell in other if cell} & names) * 2 > len(names):
             raise InputError(tr("Line {line} is a second header with other columns. Split the file there.", line=line))
     return repeats
+
+
+def _row_keys(cells: pl.DataFrame) -> pl.Series:
+    return cells.select(pl.concat_str(pl.all().fill_null(""), separator="\0").str.to_lowercase()).to_series()
 
 
 def _totals_and_notes(header: Header, cells: pl.DataFrame, wanted: Sequence[Input]) -> pl.Series:

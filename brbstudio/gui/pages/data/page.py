@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QKeySequence, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStackedWidget
 
 from brbstudio.core.language import tr
@@ -167,8 +167,10 @@ class DataPage(Page):
 
     def _count_button(self, flags: tuple[Flag, ...]) -> QPushButton:
         result = button("", partial(self.jump, flags), tip=tr("Go to the next one. F8 goes to the next of any kind."))
-        swatch = QPixmap(10, 10)
-        swatch.fill(QColor(flag_colours(flags[0])[0]))
+        swatch = QPixmap(16, 10)
+        swatch.fill(Qt.GlobalColor.transparent)
+        with QPainter(swatch) as painter:
+            painter.fillRect(0, 0, 10, 10, QColor(flag_colours(flags[0])[0]))
         result.setIcon(QIcon(swatch))
         return result
 
@@ -197,6 +199,7 @@ class DataPage(Page):
     def _show_cells(self, data: Dataset, inspection: Inspection | None) -> None:
         cells = self.sheet.cells
         cells.present(data, inspection)
+        self.sheet.viewport().update()
         if (shape := (data.id, cells.headers)) != self._fitted:
             self._fitted = shape
             self.sheet.fit_columns()

@@ -15,8 +15,9 @@ from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Jobs, Latest
 from brbstudio.gui.widgets.basics import column, label, plain, row, tool_button
 from brbstudio.gui.widgets.plot import Legend, Plot
-from brbstudio.render.theme import GAP, SMALL, WIDE, faded, font, outcome_colours, series_colour, theme
+from brbstudio.render.theme import GAP, SMALL, WIDE, faded, font, outcome_colours, theme
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.parts import Outcome, default_role
 from brbstudio.rules.wording import number
 from brbstudio.workflows.distributions import Classes, Distribution, Subject, classes_of, distribution, subjects
 from brbstudio.workflows.inspection import Inspection
@@ -31,7 +32,7 @@ class Histogram(QWidget):
         self.shown: Distribution | None = None
         self._title, self._note, self.plot = label(kind="muted"), label(kind="caption"), Plot()
         self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.setLayout(column(row((self._title, 1), self._note), (self.plot, 1), gap=0))
+        self.setLayout(column(row((self._title, 1), self._note, WIDE), (self.plot, 1), gap=0))
 
     def present(self, shown: Distribution, colours: list[QColor]) -> None:
         self.shown, edges, plot = shown, shown.edges, self.plot
@@ -52,9 +53,10 @@ class Histogram(QWidget):
         plot.setYRange(0, max(tops.max(), 2) * 1.22, padding=0)
         plot.getAxis("left").setTicks([_count_ticks(int(tops.max()))])
         plot.getAxis("bottom").setTicks(_ticks(shown))
-        for grade in attribute.grades if attribute else ():
+        grades = attribute.grades if attribute else ()
+        for grade in grades:
             if grade.value is not None and math.isfinite(grade.value) and (grade.value > 0 or not shown.log):
-                named = len(attribute.grades) <= _MOST_NAMED_GRADES if attribute else False
+                named = len(grades) <= _MOST_NAMED_GRADES
                 self._mark(
                     math.log10(grade.value) if shown.log else grade.value, grade.name if named else "", tops.max()
                 )
@@ -119,11 +121,11 @@ class Distributions(QFrame):
         self._counter.request("", work, lambda result: self._draw(inspection.base, *result))
 
     def _draw(self, base: RuleBase, classes: Classes, found: list[Distribution]) -> None:
-        known = outcome_colours(base)
-        colours = [
-            series_colour(len(known) + index) if outcome is None else known[outcome]
-            for index, outcome in enumerate(classes.outcomes)
-        ]
+        # A class that is no outcome takes the colour that it would have as one.
+        others = [name for name, outcome in zip(classes.names, classes.outcomes, strict=True) if outcome is None]
+        outcomes = (*base.outcomes, *(Outcome(name, name, default_role(name)) for name in others))
+        known = outcome_colours(RuleBase(outcomes=outcomes))
+        colours = [known[each] for each in classes.outcomes if each is not None] + known[len(base.outcomes) :]
         self.legend.set_entries(zip(classes.names, colours, strict=True))
         colours.append(QColor(theme().faint) if colours else faded(theme().accent, 0.75))
         self._nothing.setVisible(not found)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QScrollArea, QSizePolicy
 
 from brbstudio.core.language import tr
@@ -23,11 +25,16 @@ def role_name(role: Role) -> str:
     return {"target": tr("Target"), "time": tr("Time"), "equipment": tr("Equipment")}[role]
 
 
-def narrow(choice: Choice, characters: int = 8) -> Choice:
-    """A long name must not widen the form."""
-    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    choice.setMinimumContentsLength(characters)
-    return choice
+class NarrowChoice(Choice):
+    """A long name does not widen it, and scrolling past it does not change it."""
+
+    def __init__(self, on_pick: Callable[[Any], object], characters: int = 8) -> None:
+        super().__init__(on_pick=on_pick)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(characters)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
 
 
 class RolesForm(QScrollArea):
@@ -70,26 +77,27 @@ class RolesForm(QScrollArea):
     def _build(self, inputs: list[Input], unlisted: int) -> None:
         clear(self._grid)
         self._listed, self._remarks, self.inputs = inputs, {}, {}
+        if self._with_roles:
+            tips = {
+                "target": tr("The true outcome or number of each sample, for training and scoring"),
+                "time": tr("When each sample was taken"),
+                "equipment": tr("Which machine each sample came from"),
+            }
+            for role in ROLES:
+                self.roles[role] = self._add(role_name(role), tips[role], partial(self._pick_role, role))
+            text = (
+                tr("Inputs of the rule base") if inputs else tr("There are no attributes yet, so no column feeds one.")
+            )
+            self._span(caption := label(text, "caption", wrap=True))
+            caption.setContentsMargins(0, GAP, 0, 0)
         for each in inputs:
             text = f"{each.name} ({each.unit})" if each.unit and each.unit not in each.name else each.name
             self.inputs[each.name] = self._add(text, "", partial(self._pick_input, each.name))
         if unlisted:
             self._span(label(tr("{count} more inputs are not listed.", count=unlisted), "caption", wrap=True))
-        if not self._with_roles:
-            return
-        if not inputs:
-            self._span(label(tr("There are no attributes yet, so no column feeds one."), "caption", wrap=True))
-        self._span(gap := label())
-        gap.setFixedHeight(GAP)
-        tips = {
-            "target": tr("The true outcome or number of each sample, for training and scoring"),
-            "time": tr("When each sample was taken"),
-            "equipment": tr("Which machine each sample came from"),
-        }
-        self.roles = {role: self._add(role_name(role), tips[role], partial(self._pick_role, role)) for role in ROLES}
 
     def _add(self, text: str, tip: str, on_pick: Callable[[str | None], None]) -> Choice:
-        choice, name, row = narrow(Choice(on_pick=on_pick)), label(kind="muted" if tip else ""), self._grid.rowCount()
+        choice, name, row = NarrowChoice(on_pick), label(kind="muted" if tip else ""), self._grid.rowCount()
         name.setText(name.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 130))
         name.setToolTip(plain(tip or text))
         choice.setAccessibleName(text)

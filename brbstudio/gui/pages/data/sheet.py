@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence
+from PySide6.QtGui import QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from brbstudio.core.errors import InputError
@@ -19,7 +19,7 @@ from brbstudio.gui.pages.data.roles import Change, role_name
 from brbstudio.gui.widgets.basics import action, plain
 from brbstudio.gui.widgets.table import Cell, Index, Role, Table, TableModel
 from brbstudio.project.dataset import ROLES, Dataset
-from brbstudio.render.theme import theme
+from brbstudio.render.theme import DARK, faded, series_colour, theme
 from brbstudio.rules.codes import Flag
 from brbstudio.storage.tables import ReadOptions, read_pasted_grid, write_csv
 from brbstudio.workflows.inspection import Inspection
@@ -33,12 +33,13 @@ _MOST_COPIED = 2_000_000
 
 def flag_colours(flag: Flag) -> tuple[str, str]:
     """Text and background."""
-    look = theme()
+    look, violet = theme(), series_colour(5)  # Not the accent, which marks the selection.
+    beyond = violet.lighter(140) if look is DARK else violet.darker(125)
     return {
         Flag.UNREADABLE: (look.error, look.error_soft),
         Flag.IMPLAUSIBLE: (look.warning, look.warning_soft),
         Flag.MISSING: (look.muted, look.hover),
-    }.get(flag, (look.accent, look.accent_soft))
+    }.get(flag, (beyond.name(), faded(violet, 0.18).name(QColor.NameFormat.HexArgb)))
 
 
 class SampleCells(TableModel):
@@ -56,7 +57,9 @@ class SampleCells(TableModel):
             uses.setdefault(column, []).append(f"→ {name}")
         for role in ROLES:
             uses.setdefault(getattr(data, role), []).append(role_name(role))
-        self.reshape(len(data), [f"{name}\n{listed(uses.get(name, []))}" for name in self.names])
+        headers = [f"{name}\n{listed(uses.get(name, []))}" for name in self.names]
+        if (len(data), headers) != (self.rows, self.headers):  # It would also wipe what is being typed in a cell.
+            self.reshape(len(data), headers)
 
     def cell(self, row: int, column: int) -> Cell:
         text = self._texts[column][row] or ""
