@@ -1,4 +1,4 @@
-"""Opens and writes a MODEL in any of its forms: a project, a rule base or `sample:NAME`."""
+"""Opens and writes a MODEL in any of its forms: a project, a rule base as JSON or as a table, or `sample:NAME`."""
 
 import json
 from collections import Counter
@@ -10,13 +10,17 @@ from typing import Any
 from brbstudio.core import limits
 from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import listed, tr
+from brbstudio.core.progress import Progress
 from brbstudio.project.project import Project
+from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import Problem, raise_errors
 from brbstudio.rules.exchange import parse
 from brbstudio.storage.atomic import replacing
 from brbstudio.storage.decoding import decode
 
 SAMPLE_PREFIX = "sample:"
+_WRITTEN_TABLES = (".xlsx", ".csv", ".tsv", ".txt")
+_TABLES = (*_WRITTEN_TABLES, ".xls", ".xlsm", ".ods")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,13 @@ class Model:
     project: Project
     problems: list[Problem] = field(default_factory=list)
     """The rule base's errors, and the notices about reading it."""
+    lines: dict[str, int] = field(default_factory=dict)
+    """By rule id, its line in a rule table."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of it was read: every error is one that the rule base still shows, and so can be mended."""
+        return {problem for problem in self.problems if problem.severity == "error"} <= {*self.project.base.errors}
 
 
 def sample_names() -> list[str]:
@@ -33,11 +44,18 @@ def sample_names() -> list[str]:
 
 def holds_model(path: Path) -> bool:
     """Whether a file is a project or a rule base, and not a table of readings."""
+    if path.suffix.lower() in _TABLES:
+        from brbstudio.storage.rule_tables import holds_rules
+
+        return holds_rules(path)
     return path.suffix.lower() in (".brb", ".json")
 
 
-def read_model(model: str | Path) -> Model:
-    """Raises `InputError` only if nothing can be read. The rule base may have errors."""
+def read_model(model: str | Path, known: RuleBase | None = None, progress: Progress | None = None) -> Model:
+    """Raises `InputError` only if nothing can be read. The rule base may have errors.
+
+    A rule table takes the attributes and outcomes that it names but does not define from `known`.
+    """
     name, path = str(model), Path(model)
     if name.startswith(SAMPLE_PREFIX):
         project = _read_sample(name.removeprefix(SAMPLE_PREFIX))
@@ -45,6 +63,11 @@ def read_model(model: str | Path) -> Model:
         from brbstudio.storage.archive import load_project
 
         project = load_project(path)
+    elif path.suffix.lower() in _TABLES:
+        from brbstudio.storage.rule_tables import read_rule_table
+
+        base, problems, lines = read_rule_table(path, known or RuleBase(), progress)
+        return Model(Project(base), problems, lines)
     else:
         with naming(path):
             if path.suffix.lower() != ".json":
@@ -62,17 +85,23 @@ def read_checked_model(model: str | Path) -> Model:
     return opened
 
 
-def write_model(project: Project, path: Path) -> None:
+def write_model(project: Project, path: Path, progress: Progress | None = None) -> None:
     """Write the project, or its rule base alone, by the file's ending."""
     if path.suffix.lower() == ".brb":
         from brbstudio.storage.archive import save_project
 
-        save_project(project, path)
+        save_project(project, path, progress)
         return
-    with replacing(path) as stream:
-        if path.suffix.lower() != ".json":
+    with naming(path):
+        if path.suffix.lower() not in (".json", *_WRITTEN_TABLES):
             raise _unknown_form()
         raise_errors(project.base.errors)
+    if path.suffix.lower() in _WRITTEN_TABLES:
+        from brbstudio.storage.rule_tables import write_rule_table
+
+        write_rule_table(project.base, path, progress)
+        return
+    with replacing(path) as stream:
         stream.write(json.dumps(project.base.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
 
 
@@ -111,4 +140,4 @@ def _read_sample(name: str) -> Project:
 
 
 def _unknown_form() -> InputError:
-    return InputError(tr("A model is a .brb project or a .json rule base."))
+    return InputError(tr("A model is a .brb project, or a rule base in a .json, .xlsx or .csv file."))

@@ -1,0 +1,39 @@
+import argparse
+from pathlib import Path
+
+from brbstudio.cli import common
+from brbstudio.core.errors import InputError, naming
+from brbstudio.core.language import tr
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="IN", help=tr("a project, a rule base or sample:NAME"))
+    parser.add_argument("output", metavar="OUT", type=Path, help=tr("a .brb, .json, .xlsx or .csv file"))
+    parser.add_argument("--force", action="store_true", help=tr("replace a project even if it holds more than rules"))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from brbstudio.project.project import Project
+    from brbstudio.rules.checks import raise_errors
+    from brbstudio.storage.models import read_model, write_model
+
+    output, to_project = arguments.output, arguments.output.suffix.lower() == ".brb"
+    common.refuse_overwriting(output, arguments.input)
+    model = read_model(arguments.input)
+    if not (to_project and model.is_whole and Path(arguments.input).suffix.lower() == ".brb"):
+        with naming(arguments.input):
+            raise_errors(model.problems)
+    if to_project and output.exists() and not arguments.force:
+        present = read_model(output).project
+        if present not in (Project(present.base), model.project):
+            message = tr(
+                "{file}: this project holds more than rules, which would be lost. Choose another name or add --force.",
+                file=output,
+            )
+            raise InputError(message)
+    common.notify(f"{arguments.input}: {problem}" for problem in model.problems)
+    with common.progress_bar() as progress:
+        write_model(model.project, output, progress)
+    if not to_project and model.project != Project(model.project.base):
+        common.notify([tr("{file} holds the rule base alone, without the rest of the project.", file=output)])
+    return 0
