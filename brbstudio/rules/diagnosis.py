@@ -41,7 +41,7 @@ class Diagnosis:
     @cached_property
     def status(self) -> np.ndarray:
         """`ok`, `undecided`, `no_rule` or `no_data`."""
-        return _STATUS[self.reasons]
+        return _STATUS.take(self.reasons)
 
     @cached_property
     def diagnosis_index(self) -> np.ndarray:

@@ -13,6 +13,7 @@ from brbstudio.rules.codes import LEAST_COVERAGE, TIE_TOLERANCE, Flag, Reason
 from brbstudio.rules.packing import CATEGORICAL, GAUSSIAN, INDEX, Conclusions, Conditions, Curves
 
 ONE = np.uint64(1)
+_ROUNDING = 1e-14  # what may be left unassigned where complete rules leave nothing
 
 
 class Scratch(NamedTuple):
@@ -22,9 +23,11 @@ class Scratch(NamedTuple):
     candidates: np.ndarray  # a bit per rule
     term_value: np.ndarray
     term_stamp: np.ndarray  # the sample for which each term's value was computed
-    fired: np.ndarray  # the rules that match; the next two are in the same order
+    fired: np.ndarray  # the rules that match; what follows is in the same order
     matching: np.ndarray  # α
     observed: np.ndarray  # the share of the rule's conditions that have a reading
+    scale: np.ndarray  # w × observed
+    rest: np.ndarray  # 1 - w S
 
     @classmethod
     def for_program(cls, curves: Curves, conditions: Conditions) -> "Scratch":
@@ -35,6 +38,8 @@ class Scratch(NamedTuple):
             np.empty(terms),
             np.zeros(terms, dtype=np.int64),
             np.empty(rules, dtype=INDEX),
+            np.empty(rules),
+            np.empty(rules),
             np.empty(rules),
             np.empty(rules),
         )
@@ -105,6 +110,13 @@ def fire(
     if missing == len(sample):
         return 0
 
+    # A grid has one term per grade, and computing them all is cheaper than asking which are needed.
+    grid = missing == 0 and len(conditions.term_grades) == len(term_power) <= len(scratch.membership)
+    if grid:
+        for each in range(len(term_power)):
+            share = scratch.membership[conditions.term_grades[each]]
+            scratch.term_value[each] = share if term_power[each] == 1.0 else share ** term_power[each]
+
     count = np.uint64(0)
     for word in range(len(candidates)):
         bits = candidates[word]
@@ -115,10 +127,12 @@ def fire(
             matching = 1.0
             for place in range(start, stop):
                 term = conditions.terms[place]
-                if scratch.term_stamp[term] != stamp:
+                if not grid and scratch.term_stamp[term] != stamp:
                     scratch.term_stamp[term] = stamp
                     scratch.term_value[term] = _factor(conditions, term, term_power[term], sample, scratch.membership)
                 matching *= scratch.term_value[term]
+            if matching == 0.0:
+                continue
             observed = 1.0
             if missing and stop > start:
                 seen = 0
@@ -126,7 +140,7 @@ def fire(
                     seen += np.isfinite(sample[conditions.term_attribute[conditions.terms[place]]])
                 observed = seen / (stop - start)
             scratch.fired[count], scratch.matching[count], scratch.observed[count] = rule, matching, observed
-            count += np.uint64(matching > 0.0)
+            count += ONE
     return np.int64(count)  # type: ignore[return-value]
 
 
@@ -134,8 +148,9 @@ def fire(
 def _factor(conditions: Conditions, term: int, power: float, sample: np.ndarray, membership: np.ndarray) -> float:
     if not np.isfinite(sample[conditions.term_attribute[term]]):
         return 1.0
-    total = 0.0
-    for place in range(conditions.term_start[term], conditions.term_start[term + ONE]):
+    start = conditions.term_start[term]
+    total = membership[conditions.term_grades[start]]
+    for place in range(start + ONE, conditions.term_start[term + ONE]):
         total += membership[conditions.term_grades[place]]
     return total if power == 1.0 else total**power
 
@@ -156,33 +171,40 @@ def combine(conclusions: Conclusions, scratch: Scratch, count: int, strength: fl
     With `w = θ α / Σ θ α` and `S = Σ β`: `A_n = Π (w β_n + 1 - w S)`, `R = Π (1 - w S)`, `Q = Π (1 - w)`,
     `belief_n = (A_n - R) / D` and `unassigned = (R - Q) / D`, where `D` makes them add up to 1.
     """
-    outcomes, evidential = len(beliefs), conclusions.evidential
-    for outcome in range(outcomes):
-        beliefs[outcome] = 1.0 if evidential else 0.0
-    r = q = 1.0
+    scale, rest = scratch.scale, scratch.rest
+    r, q, unclaimed = 1.0, 1.0, 0.0
     for place in range(count):
         rule = scratch.fired[place]
         weight = conclusions.rule_weights[rule] * scratch.matching[place] / strength
-        scale = weight * scratch.observed[place]
-        if evidential:
-            rest = 1.0 - scale * conclusions.belief_sums[rule]
-            r *= rest
-            q *= 1.0 - weight
-            for outcome in range(outcomes):
-                beliefs[outcome] *= scale * conclusions.beliefs[rule, outcome] + rest
-        else:
-            r += weight - scale * conclusions.belief_sums[rule]
-            for outcome in range(outcomes):
-                beliefs[outcome] += scale * conclusions.beliefs[rule, outcome]
-    # Rounding leaves about 1e-16 where complete rules leave nothing.
-    unassigned = r - q if r - q > 1e-15 else 0.0
-    if not evidential:
-        return unassigned
-    total = unassigned
-    for outcome in range(outcomes):
-        beliefs[outcome] -= r
+        own = weight * scratch.observed[place]
+        claimed = own * conclusions.belief_sums[rule]
+        scale[place], rest[place] = own, 1.0 - claimed
+        r *= 1.0 - claimed
+        q *= 1.0 - weight
+        unclaimed += weight - claimed
+    if not conclusions.evidential:
+        for outcome in range(len(beliefs)):
+            total = 0.0
+            for place in range(count):
+                total += scale[place] * conclusions.beliefs[scratch.fired[place], outcome]
+            beliefs[outcome] = total
+        return unclaimed if unclaimed > _ROUNDING else 0.0
+
+    # Three products at a time stay in registers and overlap in the processor.
+    last = np.uint64(len(beliefs) - 1)
+    for outcome in range(0, len(beliefs), 3):
+        i, j, k = np.uint64(outcome), min(np.uint64(outcome + 1), last), min(np.uint64(outcome + 2), last)
+        a = b = c = 1.0
+        for place in range(count):
+            row = conclusions.beliefs[scratch.fired[place]]
+            a *= scale[place] * row[i] + rest[place]
+            b *= scale[place] * row[j] + rest[place]
+            c *= scale[place] * row[k] + rest[place]
+        beliefs[i], beliefs[j], beliefs[k] = a - r, b - r, c - r
+    unassigned = total = r - q if r - q > _ROUNDING else 0.0
+    for outcome in range(len(beliefs)):
         total += beliefs[outcome]
-    for outcome in range(outcomes):
+    for outcome in range(len(beliefs)):
         beliefs[outcome] /= total
     return unassigned / total
 
