@@ -1,6 +1,7 @@
 """Derived attributes: arithmetic over input columns. A name with spaces or signs goes in quotes."""
 
 import ast
+import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
@@ -48,6 +49,7 @@ _TYPED_SIGNS = str.maketrans(
         "^": "**",
     }
 )
+_PIECE = re.compile(r"""(?P<string>"(?:\\.|[^"\\])*"|'[^']*')|(?P<typed>“[^”]*”|`[^`]*`)|.""")
 
 
 def quoted(column: str) -> str:
@@ -112,6 +114,8 @@ def _parsed(formula: str) -> tuple[ast.expr, tuple[str, ...]]:
 
 def _plain_signs(formula: str) -> str:
     """Signs as typed in Excel or with a Chinese keyboard. What stands in quotes stays as it is."""
-    pieces = formula.strip().removeprefix("=").replace("“", '"').replace("”", '"').replace("`", '"').split('"')
-    pieces[::2] = [piece.translate(_TYPED_SIGNS) for piece in pieces[::2]]
-    return '"'.join(pieces).strip()
+
+    def plain(match: re.Match[str]) -> str:
+        return match["string"] or (repr(match["typed"][1:-1]) if match["typed"] else match[0].translate(_TYPED_SIGNS))
+
+    return _PIECE.sub(plain, formula.strip().removeprefix("=")).strip()

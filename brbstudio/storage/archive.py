@@ -98,7 +98,11 @@ def read_project(root: Traversable) -> Project:
     def load(reference: Any) -> Table:
         try:
             schema = {column: _TYPES[kind] for column, kind in reference["columns"].items()}
-            return Table(pl.read_csv(root.joinpath(Path(reference["file"]).name).read_bytes(), schema=schema))
+            data = root.joinpath(Path(reference["file"]).name).read_bytes()
+            # The names come from the JSON: polars does not read back every header that it writes.
+            frame = pl.read_csv(data, infer_schema=False, schema_overrides=list(schema.values()))
+            frame.columns = list(schema)
+            return Table(frame)
         except (KeyError, TypeError, AttributeError, OSError, pl.exceptions.PolarsError) as error:
             raise ValueError(json.dumps(reference, ensure_ascii=False)[:80]) from error
 

@@ -52,7 +52,7 @@ def test_a_dropped_rule_base_and_spreadsheet_are_diagnosed(studio):
 def test_filter_search_sort_and_export(studio, answers, pump, tmp_path):
     assert "“broken” is not a valid reading" in pump.notice.text()
     studio.pick(pump.samples.filter, "Not diagnosed")
-    assert shown(pump) == ["3", "4", "5"]
+    assert shown(pump) == ["3", "4", "5", "6"]
     assert "check the sensor" in pump.trace.sentence.text()
     studio.pick(pump.samples.filter, "All samples")
     studio.type(pump.samples.search, "p-1")

@@ -30,7 +30,7 @@ def saved(studio, answers, tmp_path):
 
 def test_a_saved_project_opens_from_the_recent_files(studio, saved):
     project = studio.project
-    studio.press("Ctrl+N")
+    studio.open(Project())
     studio.go("home")
     studio.click(saved.name)
     assert (studio.project, studio.document.path) == (project, saved)
