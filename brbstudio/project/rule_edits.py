@@ -10,7 +10,8 @@ from brbstudio.core import limits
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
-from brbstudio.project.project import Project, Version
+from brbstudio.project.project import Project, Version, with_version
+from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import BELIEF_TOLERANCE, Problem, raise_errors
 from brbstudio.rules.fields import Field, field_title, reader
 from brbstudio.rules.grid import Conditions, is_filled, missing_combinations
@@ -133,9 +134,50 @@ def with_sums_of_one(project: Project, ids: Collection[str]) -> Project:
     return with_rules(project, (scaled(rule) if rule.id in chosen else rule for rule in project.base.rules))
 
 
+def with_import(project: Project, base: RuleBase) -> Project:
+    """Take another rule base. Parts of the same name keep their ids, to which service settings and cases refer."""
+    attributes, outcomes = (
+        _ids_by_name(project.base.attributes, base.attributes),
+        _ids_by_name(project.base.outcomes, base.outcomes),
+    )
+
+    def rekeyed(values: dict[str, Any], ids: dict[str, str]) -> dict[str, Any]:
+        return {ids[key]: value for key, value in values.items()}
+
+    base = replace(
+        base,
+        attributes=tuple(replace(each, id=attributes[each.id]) for each in base.attributes),
+        outcomes=tuple(replace(each, id=outcomes[each.id]) for each in base.outcomes),
+        rules=tuple(
+            replace(
+                rule,
+                conditions=rekeyed(rule.conditions, attributes),
+                beliefs=rekeyed(rule.beliefs, outcomes),
+                attribute_weights=rekeyed(rule.attribute_weights, attributes),
+            )
+            for rule in base.rules
+        ),
+    )
+    return _with_base(project, base, tr("Before the import"))
+
+
+def _ids_by_name(present: Sequence[Any], imported: Sequence[Any]) -> dict[str, str]:
+    by_name, taken = {each.name: each.id for each in present}, {each.id for each in present}
+    return {each.id: by_name.pop(each.name, new_id() if each.id in taken else each.id) for each in imported}
+
+
+def _with_base(project: Project, base: RuleBase, name: str) -> Project:
+    """Rules that would be lost are kept as a version of this name."""
+    if base == project.base:
+        return project
+    if project.base.rules and all(version.base != project.base for version in project.versions):
+        project = with_version(project, name)
+    return replace(project, base=base)
+
+
 def with_version_restored(project: Project, key: str) -> Project:
-    base = next(version.base for version in project.versions if version.id == key)
-    return project if base is project.base else replace(project, base=base)
+    version = next(version for version in project.versions if version.id == key)
+    return _with_base(project, version.base, tr("Before restoring “{name}”", name=version.name))
 
 
 def with_version_renamed(project: Project, key: str, name: str) -> Project:

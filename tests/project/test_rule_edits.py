@@ -85,7 +85,17 @@ def test_versions_compare_cell_by_cell_and_restore():
     project = edits.without_rules(project, ["r1"])
     found = [(each.change, each.key, each.after) for each in compare_bases(kept.base, project.base)]
     assert found == [("changed", "r3", 0.25), ("changed", "r4", "any"), ("removed", "r1", None)]
-    assert edits.with_version_restored(project, kept.versions[0].id) == kept
+    restored = edits.with_version_restored(project, kept.versions[0].id)
+    assert (restored.base, restored.versions[-1].base) == (kept.base, project.base)
+
+
+def test_an_import_never_gives_an_id_another_meaning():
+    document = reference_base("motor").to_dict()
+    document["outcomes"] = [{"name": "new"}, *document["outcomes"][::-1]]
+    imported = RuleBase.from_dict(document)
+    base = edits.with_import(Project(reference_base("motor")), imported).base
+    assert [each.id for each in base.outcomes[1:]] == ["o4", "o3", "o2", "o1"]
+    assert base.errors == compare_bases(imported, base) == []
 
 
 def test_other_ids_and_another_order_are_no_difference():

@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.rules.page import RulesPage
+
+__all__ = ["RulesPage"]

@@ -1,0 +1,44 @@
+"""A check's result, arranged for looking up by rule."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from brbstudio.core.progress import Progress
+from brbstudio.project.dataset import Dataset
+from brbstudio.rules.base import RuleBase
+from brbstudio.rules.checks import Problem
+from brbstudio.rules.findings import Finding
+from brbstudio.workflows.check import check
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    base: RuleBase
+    data: Dataset | None
+    problems: list[Problem]
+    by_rule: dict[str, list[Problem]]
+    support: dict[str, int]
+    accuracy: dict[str, float]
+
+
+NO_REVIEW = Review(RuleBase(), None, [], {}, {}, {})
+
+
+def rules_of(problem: Problem) -> tuple[str, ...]:
+    return problem.rules if isinstance(problem, Finding) else (problem.rule,) if problem.rule else ()
+
+
+def review(base: RuleBase, data: Dataset | None, progress: Progress) -> Review:
+    checked, ids = check(base, data, progress), [rule.id for rule in base.rules]
+    by_rule = defaultdict(list)
+    for problem in checked.problems:
+        for key in rules_of(problem):
+            by_rule[key].append(problem)
+    support, accuracy = {}, {}
+    if evidence := checked.evidence:
+        support = dict(zip(ids, evidence.support.tolist(), strict=True))
+        if evidence.accuracy is not None:
+            accuracy = {key: share for key, share in zip(ids, evidence.accuracy.tolist(), strict=True) if share >= 0}
+    return Review(base, data, checked.problems, dict(by_rule), support, accuracy)

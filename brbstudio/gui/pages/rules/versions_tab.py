@@ -1,0 +1,150 @@
+"""Named versions of the rule base: keep, compare and restore."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.rules.differences import DifferenceCells
+from brbstudio.gui.pages.rules.editor import Editor
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, row, split
+from brbstudio.gui.widgets.notices import EmptyState
+from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Role, Table
+from brbstudio.project import rule_edits
+from brbstudio.project.project import Version, with_version
+from brbstudio.render.theme import theme
+from brbstudio.rules.comparison import Difference, compare_bases
+
+
+class _VersionCells(ListedCells):
+    renamed = Signal(int, str)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | (Qt.ItemFlag.NoItemFlags if index.column() else Qt.ItemFlag.ItemIsEditable)
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        self.renamed.emit(index.row(), str(value))
+        return True
+
+
+class VersionsTab(QWidget):
+    followed = Signal(object)
+    """A `Difference` in a rule."""
+
+    def __init__(self, page: Page, editor: Editor) -> None:
+        super().__init__()
+        self._page, self._editor, self._comparer = page, editor, Latest(page.jobs, self)
+        self._versions: tuple[Version, ...] = ()
+        self._compared: tuple[object, object] = (None, None)
+        self.name = QLineEdit(placeholderText=tr("A name for the present rules"), maxLength=200)
+        self.name.returnPressed.connect(self._keep)
+        self._cells, self.differences = _VersionCells(), DifferenceCells()
+        self._cells.renamed.connect(self._rename)
+        self.list = Table(self._cells, whole_rows=True)
+        self.list.setSelectionMode(self.list.SelectionMode.SingleSelection)
+        self.list.horizontalHeader().setStretchLastSection(False)
+        self.list.selectionModel().currentRowChanged.connect(self._compare)
+        self._buttons = [
+            button(tr("Restore|version"), self._restore, "reset"),
+            button(tr("Rename"), lambda: self.list.edit(self.list.currentIndex().siblingAtColumn(0)), "edit"),
+            button(tr("Delete"), self._delete, "delete"),
+        ]
+        keep = button(tr("Keep as a version"), self._keep, "save")
+        left = card(row((self.name, 1), keep), (self.list, 1), row(*self._buttons, None), title=tr("Versions"))
+
+        self.other, self._count = Choice(on_pick=lambda _: self._compare()), label(kind="muted")
+        self.table, self._empty, self._stack = (
+            Table(self.differences, whole_rows=True),
+            EmptyState("compare"),
+            QStackedWidget(),
+        )
+        self.table.activated.connect(lambda index: self.followed.emit(self.differences.differences[index.row()]))
+        self._stack.addWidget(self._empty)
+        self._stack.addWidget(self.table)
+        right = card(row(label(tr("Compared with"), "heading"), self.other, None, self._count), (self._stack, 1))
+        self.setLayout(column(split((left, 420), (right, 800))))
+
+    def refresh(self) -> None:
+        versions = self._page.project.versions[::-1]
+        if versions != self._versions or not self._cells.headers:
+            self._versions = versions
+            rows: list[list[Cell | str]] = [
+                [
+                    each.name,
+                    Cell(f"{len(each.base.rules):,}", True),
+                    Cell(f"{each.created:%Y-%m-%d %H:%M}", colour=theme().muted),
+                ]
+                for each in versions
+            ]
+            self._cells.show([tr("Name"), tr("Rules"), tr("Kept on")], rows)
+            self.list.fit_columns()
+            self.list.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+            self.other.set_options([(tr("The present rules"), ""), *((each.name[:40], each.id) for each in versions)])
+            if versions and not self.list.currentIndex().isValid():
+                self.list.go_to(0)
+        self._compare()
+
+    def _chosen(self) -> Version | None:
+        index = self.list.currentIndex()
+        return self._versions[index.row()] if index.isValid() and index.row() < len(self._versions) else None
+
+    def _compare(self) -> None:
+        version = self._chosen()
+        for each in (*self._buttons, self.other):
+            each.setEnabled(version is not None)
+        if version is None:
+            self._compared = (None, None)
+            self._comparer.cancel()
+            self._say(
+                tr("No versions yet"),
+                tr("Keep the present rules under a name. Later you can see what changed, and go back."),
+            )
+            return
+        after = next((each.base for each in self._versions if each.id == self.other.value()), self._page.project.base)
+        if version.base is not self._compared[0] or after is not self._compared[1]:
+            self._compared = version.base, after
+            self._comparer.request(tr("Comparing"), lambda _: compare_bases(version.base, after), self._show)
+
+    def _say(self, title: str, text: str) -> None:
+        self._count.clear()
+        self._empty.say(title, text)
+        self._stack.setCurrentWidget(self._empty)
+
+    def _show(self, differences: list[Difference]) -> None:
+        self.differences.show(differences)
+        if differences:
+            self._count.setText(tr("Differences: {count:,}", count=len(differences)))
+            for place, share in enumerate((0.17, 0.21, 0.24, 0.24)):
+                self.table.setColumnWidth(place, int(share * self._stack.width()))
+            self._stack.setCurrentWidget(self.table)
+        else:
+            self._say(tr("No differences"), tr("The two are the same in every cell."))
+
+    def _keep(self) -> None:
+        name = self.name.text().strip() or tr("Version {number}", number=len(self._versions) + 1)
+        self.name.clear()
+        self._editor.apply(tr("Keep as a version"), lambda project, _: with_version(project, name))
+
+    def _rename(self, place: int, name: str) -> None:
+        key = self._versions[place].id
+        self._editor.apply(tr("Rename"), lambda project, _: rule_edits.with_version_renamed(project, key, name))
+
+    def _restore(self) -> None:
+        if version := self._chosen():
+            self._editor.apply(
+                tr("Restore a version"),
+                lambda project, _: rule_edits.with_version_restored(project, version.id),
+                done=lambda: tr("“{name}” was restored.", name=version.name),
+            )
+            self.list.go_to([each.id for each in self._versions].index(version.id))
+
+    def _delete(self) -> None:
+        if version := self._chosen():
+            self._editor.apply(
+                tr("Delete a version"), lambda project, _: rule_edits.without_version(project, version.id)
+            )
