@@ -39,10 +39,9 @@ def _read(model: str, progress: Progress) -> tuple[Model, _Stamp]:
     from brbstudio.rules.checks import raise_errors
     from brbstudio.storage.models import read_model
 
-    stamp, opened = _stamp(Path(model)), read_model(model)
+    stamp, opened = _stamp(Path(model)), read_model(model, progress=progress)
     progress.report()
-    # Errors that the rule base still shows can be mended in the window. Others mean that part of it was not read.
-    if not {problem for problem in opened.problems if problem.severity == "error"} <= {*opened.project.base.errors}:
+    if not opened.is_whole:
         with naming(model):
             raise_errors(opened.problems)
     return opened, stamp

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -17,6 +18,15 @@ from brbstudio.core.language import tr
 from brbstudio.core.progress import Cancelled, Progress, Step
 
 Work = Callable[[Progress], Any]
+
+_first_imports = threading.Lock()
+
+
+def _import_libraries() -> None:
+    """By one thread only. Two that enter a large package by different doors can see it half loaded."""
+    with _first_imports:
+        for library in ("numpy", "polars", "numba", "pydantic.main"):
+            import_module(library)
 
 
 @dataclass(eq=False)
@@ -102,6 +112,7 @@ class Jobs(QObject):
 
     def _run(self, job: Job, work: Work) -> None:
         try:
+            _import_libraries()
             self._ended.emit((job, work(job.progress), None))
         except BaseException as error:  # A panic inside polars is no Exception.
             self._ended.emit((job, None, error))

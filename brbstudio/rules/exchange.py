@@ -15,6 +15,7 @@ from brbstudio.core.language import tr
 from brbstudio.rules import checks
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import Problem
+from brbstudio.rules.columns import name_key
 from brbstudio.rules.parts import (
     Attribute,
     AttributeLock,
@@ -201,6 +202,7 @@ class _Names:
             if (known := self.grades.get(name)) is None:
                 continue
             chosen = (given,) if isinstance(given, str) else given
+            chosen = tuple(_spelt(grade, known) for grade in chosen)
             if unknown := [grade for grade in chosen if grade not in known]:
                 problems += [problem(tr("“{name}” has no grade “{grade}”.", name=name, grade=each)) for each in unknown]
             else:
@@ -212,6 +214,12 @@ class _Names:
             problems.append(problem(message, "warning"))
             return replace(rule, beliefs={outcome: belief / total for outcome, belief in beliefs.items()})
         return rule
+
+
+def _spelt(name: str, known: dict[str, str]) -> str:
+    """The one known name that differs at most in case, width and spaces."""
+    alike = [] if name in known else [each for each in known if name_key(each) == name_key(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _renamed(numbers: dict[str, float], names: dict[str, str]) -> dict[str, float]:

@@ -70,7 +70,16 @@ def reason_text(reason: Reason) -> str:
 
 
 def grades_text(attribute: Attribute, grade_ids: Sequence[str]) -> str:
-    return tr(" or ").join(grade.name for grade in attribute.grades if grade.id in grade_ids)
+    """A long run of neighbouring grades is given by its ends."""
+    places = [place for place, grade in enumerate(attribute.grades) if grade.id in grade_ids]
+    names = [attribute.grades[place].name for place in places]
+    if attribute.categorical or len(places) < 3 or places[-1] - places[0] >= len(places):
+        return tr(" or ").join(names)
+    if places[0] == 0:
+        return tr("{grade} or below", grade=names[-1])
+    if places[-1] == len(attribute.grades) - 1:
+        return tr("{grade} or above", grade=names[0])
+    return tr("{low} to {high}", low=names[0], high=names[-1])
 
 
 def conditions_text(base: RuleBase, rule: Rule) -> str:

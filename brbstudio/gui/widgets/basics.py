@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -132,6 +132,10 @@ class Choice(QComboBox):
 
     def value(self) -> Any:
         return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past a list must not change it."""
+        event.ignore()
 
     def set_value(self, value: Any) -> None:
         self.setCurrentIndex(next((index for index, (_, each) in enumerate(self._options) if each == value), 0))

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QScrollArea, QSizePolicy
 
 from brbstudio.core.language import tr
@@ -26,15 +25,12 @@ def role_name(role: Role) -> str:
 
 
 class NarrowChoice(Choice):
-    """A long name does not widen it, and scrolling past it does not change it."""
+    """A long name does not widen it."""
 
     def __init__(self, on_pick: Callable[[Any], object], characters: int = 8) -> None:
         super().__init__(on_pick=on_pick)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
 
 
 class RolesForm(QScrollArea):
