@@ -7,17 +7,16 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from brbstudio.core.language import listed, tr
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import attribute_place, outcome_place, rule_place
 from brbstudio.rules.fields import Field, field_title, writer
-from brbstudio.rules.parts import Attribute, Grade, Outcome, Rule
+from brbstudio.rules.parts import Attribute, Outcome, Rule
 from brbstudio.rules.wording import number, rule_sentence
 
 Value = str | float | None
-_Part = TypeVar("_Part", Attribute, Grade, Outcome, Rule)
 
 
 class Difference(NamedTuple):
@@ -61,11 +60,10 @@ def compare_bases(before: RuleBase, after: RuleBase) -> list[Difference]:
     return differences + list(_rule_differences(before, _in_new_ids(before.rules, attributes, outcomes), after))
 
 
-def _pairs(
-    old: Sequence[_Part], new: Sequence[_Part], *keys: Callable[[Any], Hashable]
-) -> list[tuple[_Part | None, _Part | None]]:
-    """In the new order, and then what is gone."""
-    left, partners = dict(enumerate(old)), {}
+def _pairs(old: Sequence[Any], new: Sequence[Any], *keys: Callable[[Any], Hashable]) -> list[tuple[Any, Any]]:
+    """(old, new) in the new order, and then what is gone. None stands for no partner."""
+    left: dict[int, Any] = dict(enumerate(old))
+    partners: dict[int, Any] = {}
     for key in keys or (lambda part: part.name, lambda part: part.id):
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for index, part in left.items():

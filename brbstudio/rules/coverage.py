@@ -36,7 +36,7 @@ class RuleSets:
             flags = np.zeros((size, len(boxes)), dtype=bool)
             for mask, own in by_mask.items():
                 flags[np.ix_(list(bits_of(mask)), own)] = True
-            self.asking.append(as_set(asking := flags.any(axis=0)))
+            self.asking.append(as_set(asking := np.asarray(flags.any(axis=0))))
             self._allowing.append([as_set(each | ~asking) for each in flags])
 
     def meeting(self, place: int, mask: int) -> int:

@@ -61,7 +61,7 @@ def writer(base: RuleBase, field: Field) -> Callable[[Any], str]:
         ids, names = _grades(base, field)
         return lru_cache(None)(lambda chosen: condition_text(names, [ids.index(g) for g in chosen or () if g in ids]))
     if field.kind in ("origin", "note"):
-        return origin_text if field.kind == "origin" else str  # type: ignore[return-value]
+        return origin_text if field.kind == "origin" else str
     return lambda value: "" if value is None else repr(float(value)).removesuffix(".0")
 
 

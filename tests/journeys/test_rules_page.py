@@ -238,3 +238,22 @@ def test_export_and_import(studio, page, answers, tmp_path):
     studio.drop(sheet)
     assert studio.project.base.attributes == before.base.attributes
     assert (len(rules(studio)), studio.project.versions[0].base) == (1, before.base)
+
+
+def test_sorting_with_a_cell_open_edits_the_rule_that_was_opened(studio, page):
+    studio.click_cell(page.table, 0, len(page.table.cells.columns) - 1)
+    keys(studio, "mine")
+    page.table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.AscendingOrder)
+    keys(studio, "\n")
+    assert [rule.note for rule in studio.project.base.rules] == ["mine"] + [""] * 8
+
+
+def test_the_first_rules_can_be_pasted(studio):
+    page = studio.open(Project(replace(reference_base("motor"), rules=())), "rules")
+    QGuiApplication.clipboard().setText("L\tH\t1\n\t\t\t0.5\n")
+    studio.press("Ctrl+V", studio.button("Add a rule"))
+    assert [rule["then"] for rule in rules(studio)] == [{"D1": 1}, {"D2": 0.5}]
+    select(page.table, 0, 3, 0, 3)
+    QGuiApplication.clipboard().setText("\r\n\r\n0.2\r\n")
+    studio.press("Ctrl+V")
+    assert [rule["then"] for rule in rules(studio)] == [{"D1": 1}, {}, {"D2": 0.2}]

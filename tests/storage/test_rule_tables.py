@@ -239,3 +239,14 @@ def test_a_failed_export_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError, match="characters"):
         write_model(Project(replace(base, description="x" * 40_000)), path)
     assert path.read_bytes() == b"old"
+
+
+def test_values_in_the_titles(tmp_path):
+    rules = RULES.replace("temp,flow", "temp (hot=90; cool=50; warm=70),flow（high=40，low=20）")
+    assert read_text(tmp_path, rules).project.base == RuleBase.from_dict(EXPECTED)
+
+
+def test_a_range_needs_a_known_order(tmp_path):
+    text = "x,a,b\nH,1,0\nL,0,1\nN,1,0\nL~N,0,1\n"
+    assert read_text(tmp_path, text).project.base.to_dict()["rules"][3]["if"] == {"x": ["L", "N"]}
+    assert not read_text(tmp_path, text.replace("H", "odd")).is_whole

@@ -169,7 +169,7 @@ class Definitions:
                 self._add(name, from_cell(row.cells[names]), value, record)
 
     def _read_lists(self, block: Block, row: Row, name: str, names: int, values: int | None) -> None:
-        grades, numbers = list_from_cell(row.cells[names]), []
+        grades, numbers = list_from_cell(row.cells[names]), list[float | None]()
         if values is not None:
             numbers = self._read(block, row, values, lambda text: list(map(read_number, list_from_cell(text)))) or []
         if numbers and len(numbers) != len(grades):

@@ -177,7 +177,7 @@ class Layout:
         numbered = any(re.search("(?i)rule|规则", column.title) for column in self.having("number"))
         gridded = len(conditions) > 1 and all(len(set(each.sample)) < len(each.sample) for each in conditions)
         worded = not any(column.numeric for column in conditions)
-        return numbered or (len(beliefs) > 1 and (np.mean(abs(sums - 1) <= 0.02) >= 0.3 or (gridded and worded)))
+        return numbered or (len(beliefs) > 1 and (bool(np.mean(abs(sums - 1) <= 0.02) >= 0.3) or (gridded and worded)))
 
 
 def _whole_rows(table: np.ndarray) -> float:

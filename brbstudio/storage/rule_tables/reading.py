@@ -19,6 +19,7 @@ from brbstudio.storage.decoding import decode
 from brbstudio.storage.rule_tables.blocks import Block, find_blocks, is_number, named_value
 from brbstudio.storage.rule_tables.definitions import Definitions, Form, find_name, with_own_ids
 from brbstudio.storage.rule_tables.layout import Column, Layout
+from brbstudio.storage.rule_tables.mentions import grades_in_title, mentioned_grades
 from brbstudio.storage.rule_tables.words import from_cell, list_from_cell, meaning, prefixed
 from brbstudio.storage.tables import Grid, read_grids, read_pasted_grid
 
@@ -141,7 +142,11 @@ def _name_columns(layout: Layout, definitions: Definitions, problems: list[Probl
     for column in layout.columns:
         place = layout.block.place(layout.header, column.place)
         if column.role in ("if", "attribute_weight"):
-            column.title = definitions.attribute(column.title)["name"]
+            title, grades = (
+                (column.title, []) if column.title in definitions.attributes else grades_in_title(column.title)
+            )
+            column.title = definitions.attribute(title)["name"]
+            definitions.grades[column.title] += grades
         elif column.role == "then":
             column.title = find_name(column.title, definitions.outcomes) or column.title
         elif not column.role and column.title:
@@ -172,7 +177,7 @@ def _complete_grades(
         if definitions.grades[name := column.title]:
             continue
         cells = dict.fromkeys(from_cell(row.cells[column.place]) for row in layout.rows)
-        grades = _grades_in([cell for cell in cells if not fields.means_any(cell)])
+        grades, doubt = mentioned_grades([cell for cell in cells if not fields.means_any(cell)])
         if grades and all("value" in grade for grade in grades):
             definitions.grades[name] = grades
             continue
@@ -181,6 +186,7 @@ def _complete_grades(
             message = tr("The table gives no referential values, so the project's own were kept.")
         else:
             definitions.grades[name] = [{"grade": grade["grade"]} for grade in grades]
+            problems += [Problem(attribute_place(name), doubt)] if doubt else []
             message = tr(
                 "The table gives no referential values for {grades}, so its readings must be these words. "
                 "To diagnose numbers, enter the values on the Attributes page, or add a table of them.",
@@ -188,28 +194,6 @@ def _complete_grades(
             )
         problems.append(Problem(attribute_place(name), message, "warning"))
     return borrowed
-
-
-def _grades_in(cells: list[str]) -> list[Form]:
-    """In the order of their first mention. A cell that is a number, or `H (285)`, gives the referential value too."""
-    grades: dict[str | float, Form] = {}
-    for cell in cells:
-        for item in [cell] if is_number(cell) else fields.alternatives(cell):
-            name, value = named_value(item) or (item, fields.number_or_none(item))
-            if value is None or grades.get(fields.grade_key(name), {}).get("value", value) == value:
-                grade = grades.setdefault(fields.grade_key(name), {"grade": name})
-            else:  # One name with two values is listed twice, which is an error.
-                grade = grades.setdefault(item, {"grade": name})
-            grade |= {} if value is None else {"value": value}
-    names = [grade["grade"] for grade in grades.values()]
-    return [grade for grade in grades.values() if "value" in grade or not _is_range(grade["grade"], names)]
-
-
-def _is_range(text: str, names: list[str]) -> bool:
-    try:
-        return len(names) <= limits.MAX_GRADES and bool(fields.read_condition([n for n in names if n != text], text))
-    except InputError:
-        return False
 
 
 def _outcomes(layout: Layout, definitions: Definitions, known: RuleBase) -> list[Form]:
@@ -225,7 +209,7 @@ def _outcomes(layout: Layout, definitions: Definitions, known: RuleBase) -> list
 def _rules(layout: Layout, grades: dict[str, list[str]], problems: list[Problem]) -> tuple[list[int], list[Form]]:
     readers = [(each, lru_cache(None)(read)) for each in layout.columns if (read := _reader(each, grades))]
     telling = [each.place for each in layout.columns if each.role in ("if", "then", "id")]
-    lines, rules = [], []
+    lines, rules = list[int](), list[Form]()
     for row in layout.rows:
         if not any(row.cells[place] for place in telling):
             continue

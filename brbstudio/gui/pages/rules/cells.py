@@ -122,7 +122,7 @@ class RuleCells(TableModel):
         return name, tr("θ: how much the rule counts against the others that fire.") if column.kind == "weight" else ""
 
     def _sort_key(self, column: Column) -> Callable[[Rule], Any]:
-        key, review, outcomes = column.key, self.review, [outcome.id for outcome in self.base.outcomes]
+        key, review, outcomes = column.key, self.review, {each.id: n for n, each in enumerate(self.base.outcomes)}
         attribute = next((each for each in self.base.attributes if each.id == key), None)
         places = {grade.id: place for place, grade in enumerate(attribute.grades if attribute else ())}
 
@@ -132,8 +132,11 @@ class RuleCells(TableModel):
             return min(own) * (len(places) + 1) + max(own)
 
         def by_leader(rule: Rule) -> float:
-            beliefs = [rule.beliefs.get(each, 0) for each in outcomes]
-            return 2 * beliefs.index(best) - best if (best := max(beliefs, default=0)) else 2 * len(outcomes)
+            best, place = 0.0, len(outcomes)
+            for outcome, belief in rule.beliefs.items():
+                if belief > best:
+                    best, place = belief, outcomes.get(outcome, 0)
+            return 2 * place - best
 
         keys: dict[str, Callable[[Rule], Any]] = {
             "conditions": lambda rule: rank(rule.conditions.get(key, ())),

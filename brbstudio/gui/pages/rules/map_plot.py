@@ -15,7 +15,7 @@ from brbstudio.gui.pages.rules.map_layers import Layers, Scale
 from brbstudio.gui.widgets.plot import Plot
 from brbstudio.render.theme import faded, font, outcome_colours, theme, unassigned_brush
 from brbstudio.rules.codes import Reason
-from brbstudio.rules.wording import percent, reading_text, reason_text, status_text
+from brbstudio.rules.wording import number, percent, reading_text, reason_text, status_text
 
 UNCOVERED = (Reason.NO_RULE, Reason.BARELY_COVERED)
 
@@ -28,10 +28,11 @@ class MapPlot(Plot):
     def __init__(self) -> None:
         super().__init__()
         self.layers: Layers | None = None
+        self._colours: list[QColor] = []
         self._image, self._lines = pg.ImageItem(axisOrder="row-major"), pg.PlotCurveItem(connect="pairs")
         self._undecided, self._uncovered = QGraphicsPathItem(), QGraphicsPathItem()
         self._undecided.setBrush(unassigned_brush())
-        self._uncovered.setBrush(QBrush(faded(theme().error, 0.6), Qt.BrushStyle.DiagCrossPattern))
+        self._uncovered.setBrush(uncovered_brush())
         self._lines.setPen(pg.mkPen(faded(theme().text, 0.3), style=Qt.PenStyle.DotLine))
         self.dots = pg.ScatterPlotItem(size=7, pen=pg.mkPen(theme().surface, width=0.8))
         self.dots.sigClicked.connect(lambda _, points, *more: self.sample_clicked.emit(int(points[0].data())))
@@ -75,8 +76,7 @@ class MapPlot(Plot):
         for scale, numbers, names in ((layers.across, "bottom", "top"), (layers.up, "left", "right")):
             grades = [grade.name[:12] for grade in scale.attribute.grades] if scale else []
             self.getAxis(names).setTicks([list(zip(scale.marks.tolist() if scale else [], grades, strict=True))])
-            self.getAxis(numbers).logMode = bool(scale and scale.is_log)
-            self.getAxis(numbers).setTicks(None if scale and not scale.attribute.categorical else [[]])
+            self.getAxis(numbers).setTicks(_number_ticks(scale))
         ends = [(x, y) for x in layers.across.marks for y in layers.y_span]
         ends += [(x, y) for y in (layers.up.marks if layers.up else ()) for x in layers.across.span]
         self._lines.setData(*np.transpose(ends), connect="pairs")
@@ -109,6 +109,22 @@ def _title(scale: Scale | None) -> str:
     if scale is None:
         return ""
     return f"{scale.attribute.name} ({scale.attribute.unit})" if scale.attribute.unit else scale.attribute.name
+
+
+def _number_ticks(scale: Scale | None) -> list[list[tuple[float, str]]] | None:
+    """None leaves them to pyqtgraph, whose own logarithmic labels run into one another."""
+    if scale is None or scale.attribute.categorical:
+        return [[]]
+    if not scale.is_log:
+        return None
+    low, high = scale.span
+    steps = (1,) if high - low > 4 else (1, 2, 5) if high - low > 1 else range(1, 10)
+    values = [step * 10.0**power for power in range(int(low) - 1, int(high) + 1) for step in steps]
+    return [[(scale.positions(value), number(value)) for value in values]]
+
+
+def uncovered_brush() -> QBrush:
+    return QBrush(faded(theme().error, 0.7), Qt.BrushStyle.DiagCrossPattern)
 
 
 def _outline(marked: Any) -> QPainterPath:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QLabel, QSizePolicy, QSlider, QStackedWidget, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.rules.map_layers import Layers, Scale, map_layers
-from brbstudio.gui.pages.rules.map_plot import MapPlot
+from brbstudio.gui.pages.rules.map_plot import MapPlot, uncovered_brush
 from brbstudio.gui.widgets.basics import Choice, card, clear, column, form, label, panel, row, scrolling, split
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.gui.widgets.plot import Legend
-from brbstudio.render.theme import GAP, outcome_colours, theme
+from brbstudio.render.theme import GAP, outcome_colours
 from brbstudio.rules.checks import attribute_errors
 from brbstudio.rules.parts import Attribute
 from brbstudio.rules.wording import reading_text
@@ -91,7 +91,8 @@ class MapTab(QWidget):
         stops = scale.readings(np.interp(places, np.arange(len(marks)), marks))
         stops[::per_interval] = attribute.values or marks
         usual = len(marks) // 2 if attribute.normal_index is None else attribute.normal_index
-        slider, shown = QSlider(Qt.Orientation.Horizontal, maximum=len(stops) - 1), label(kind="muted")
+        slider, shown = QSlider(Qt.Orientation.Horizontal), label(kind="muted")
+        slider.setMaximum(len(stops) - 1)
         slider.setPageStep(per_interval)
         slider.setAccessibleName(attribute.name)
         slider.setValue(int(abs(stops - self._held.get(attribute.id, stops[usual * per_interval])).argmin()))
@@ -121,7 +122,7 @@ class MapTab(QWidget):
     def _show(self, layers: Layers) -> None:
         base = layers.diagnosis.base
         outcomes = zip((outcome.name for outcome in base.outcomes), outcome_colours(base), strict=True)
-        marks = [(tr("Undecided"), None), (tr("Not covered by any rule"), QColor(theme().error))]
+        marks: list[tuple[str, Any]] = [(tr("Undecided"), None), (tr("Not covered by any rule"), uncovered_brush())]
         self._legend.set_entries([*outcomes, *marks])
         self.plot.show_layers(layers)
         self._stack.setCurrentIndex(0)

@@ -48,7 +48,7 @@ class RulesPage(Page):
         self.table = self.rules.sheet
         self._empty, self._first = EmptyState("rules"), QStackedWidget()
         self._empty_for: object = None
-        action(self._empty, tr("Paste"), self.table.paste, QKeySequence.StandardKey.Paste)
+        self._first_paste = action(self, tr("Paste"), self.table.paste, QKeySequence.StandardKey.Paste)
         self._first.addWidget(self.rules)
         self._first.addWidget(self._empty)
         self.tabs = QTabWidget()
@@ -86,6 +86,7 @@ class RulesPage(Page):
         self._fill.setEnabled(ready and bool(base.rules))
         self._export.setEnabled(ready)
         self._first.setCurrentWidget(self.rules if base.rules and ready else self._empty)
+        self._first_paste.setEnabled(ready and not base.rules)
         if self.tabs.currentWidget() is self._first:
             self.rules.refresh()
             self._show_empty(ready)

@@ -71,6 +71,8 @@ class RuleSheet(Table):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
+        if self.state() == self.State.EditingState:
+            self.setFocus()  # An open cell is entered before its row moves.
         known = 0 <= column < len(self.cells.columns)
         self.cells.sorting = (self.cells.columns[column], order == Qt.SortOrder.DescendingOrder) if known else None
         self.clearSelection()
@@ -78,14 +80,15 @@ class RuleSheet(Table):
 
     def _selection(self) -> dict[Field, list[int]]:
         """By editable column, the positions of the selected rules from the top down."""
-        rows: dict[int, set[int]] = {}
+        spans: dict[int, list[range]] = {}
         for each in self._ranges():
             for column in range(each.left(), each.right() + 1):
-                rows.setdefault(column, set()).update(range(each.top(), each.bottom() + 1))
+                spans.setdefault(column, []).append(range(each.top(), each.bottom() + 1))
         columns, order = self.cells.columns, self.cells.order
+        positions = {own: [order[row] for row in sorted(set().union(*own))] for own in set(map(tuple, spans.values()))}
         return {
-            field: [order[row] for row in sorted(own)]
-            for column, own in sorted(rows.items())
+            field: positions[tuple(own)]
+            for column, own in sorted(spans.items())
             if isinstance(field := columns[column], Field)
         }
 
@@ -245,8 +248,9 @@ class RuleSheet(Table):
     def closeEditor(self, editor: QWidget, hint: _Hint) -> None:
         """Enter goes down and Tab goes right, without opening the next cell. A refused text stays where it is."""
         self.to_all, several = False, any(each.width() * each.height() > 1 for each in self._ranges())
+        refused, self._editor.refused = self._editor.refused, False
         super().closeEditor(editor, _Hint.NoHint)
-        if self._editor.refused:
+        if refused:
             return
         if hint == _Hint.SubmitModelCache and not several:
             self._step_down()

@@ -27,7 +27,15 @@ from brbstudio.rules.checks import Problem
 from brbstudio.rules.findings import Finding
 from brbstudio.rules.grid import Conditions
 
-_NARROWEST = {"conditions": 84, "beliefs": 58, "bar": 140, "attribute_weights": 58, "origin": 70, "note": 120}
+_NARROWEST = {
+    "conditions": 84,
+    "beliefs": 58,
+    "bar": 140,
+    "unassigned": 86,
+    "attribute_weights": 58,
+    "origin": 70,
+    "note": 120,
+}
 
 
 class TableTab(QWidget):

@@ -64,9 +64,13 @@ class VersionsTab(QWidget):
             QStackedWidget(),
         )
         self.table.activated.connect(lambda index: self.followed.emit(self.differences.differences[index.row()]))
+        self._in_full = label(kind="muted", wrap=True)
+        self.table.selectionModel().currentRowChanged.connect(self._spell_out)
         self._stack.addWidget(self._empty)
         self._stack.addWidget(self.table)
-        right = card(row(label(tr("Compared with"), "heading"), self.other, None, self._count), (self._stack, 1))
+        right = card(
+            row(label(tr("Compared with"), "heading"), self.other, None, self._count), (self._stack, 1), self._in_full
+        )
         self.setLayout(column(split((left, 420), (right, 800))))
 
     def refresh(self) -> None:
@@ -112,11 +116,13 @@ class VersionsTab(QWidget):
 
     def _say(self, title: str, text: str) -> None:
         self._count.clear()
+        self._in_full.clear()
         self._empty.say(title, text)
         self._stack.setCurrentWidget(self._empty)
 
     def _show(self, differences: list[Difference]) -> None:
         self.differences.show(differences)
+        self._spell_out()
         if differences:
             self._count.setText(tr("Differences: {count:,}", count=len(differences)))
             for place, share in enumerate((0.17, 0.21, 0.24, 0.24)):
@@ -124,6 +130,12 @@ class VersionsTab(QWidget):
             self._stack.setCurrentWidget(self.table)
         else:
             self._say(tr("No differences"), tr("The two are the same in every cell."))
+
+    def _spell_out(self) -> None:
+        """The current row in full, since a cell is too narrow for a rule's sentence."""
+        index = self.table.currentIndex()
+        texts = [self.differences.cell(index.row(), column).text for column in (2, 3) if index.isValid()]
+        self._in_full.setText(" → ".join(filter(None, texts))[:600])
 
     def _keep(self) -> None:
         name = self.name.text().strip() or tr("Version {number}", number=len(self._versions) + 1)

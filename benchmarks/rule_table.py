@@ -1,0 +1,142 @@
+"""The Rules page with 20,000 rules, and checking and exchanging them. Run as `python -m benchmarks.rule_table`."""
+
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+from itertools import product
+from pathlib import Path
+
+
+def grid_base():
+    from brbstudio import RuleBase
+
+    pick, sizes = random.Random(0), [5, 5, 5, 5, 4, 4, 2]
+    attributes = [
+        {"name": f"x{place}", "grades": [f"G{grade}" for grade in range(size)], "values": list(range(size))}
+        for place, size in enumerate(sizes)
+    ]
+    rules = [
+        {
+            "if": {f"x{place}": f"G{grade}" for place, grade in enumerate(cell)},
+            "then": {f"y{outcome}": round(pick.random() / 5, 3) for outcome in range(5)},
+        }
+        for cell in product(*map(range, sizes))
+    ]
+    outcomes = [{"name": f"y{outcome}"} for outcome in range(5)]
+    return RuleBase.from_dict({"attributes": attributes, "outcomes": outcomes, "rules": rules})
+
+
+def short_base(attribute_count, rule_count, length):
+    from brbstudio import RuleBase
+
+    pick, names = random.Random(0), [f"x{place}" for place in range(attribute_count)]
+    rules = [
+        {"if": {name: pick.choice("LNH") for name in pick.sample(names, length)}, "then": {pick.choice("ab"): 1}}
+        for _ in range(rule_count)
+    ]
+    attributes = [{"name": name, "grades": list("LNH"), "values": [0, 1, 2]} for name in names]
+    return RuleBase.from_dict({"attributes": attributes, "outcomes": [{"name": "a"}, {"name": "b"}], "rules": rules})
+
+
+def readings(base, count):
+    import numpy as np
+    import polars as pl
+
+    from brbstudio.project.dataset import Dataset
+
+    pick = np.random.default_rng(0)
+    columns = {each.name: pick.uniform(0, each.values[-1], count).round(3).astype(str) for each in base.attributes}
+    columns["label"] = pick.choice([outcome.name for outcome in base.outcomes], count)
+    return Dataset.of("readings", pl.DataFrame(columns), target="label")
+
+
+def measure(title, work, repeats=1, between=lambda: None):
+    """The window's own CPU time tells its cost on a busy machine too."""
+    walls, own = [], []
+    for turn in range(repeats):
+        start = time.perf_counter(), time.thread_time()
+        work(turn)
+        walls.append(time.perf_counter() - start[0])
+        own.append(time.thread_time() - start[1])
+        between()
+    print(
+        f"{title:<52}{1000 * statistics.median(walls):>10.0f}{1000 * max(walls):>10.0f}{1000 * statistics.median(own):>10.0f}"
+    )
+
+
+def window(project):
+    import gc
+
+    from PySide6.QtCore import Qt
+
+    from tests.driver import Studio, wait
+
+    sys.setswitchinterval(0.0002)  # both as in the application
+    gc.disable()
+    studio = Studio()
+    page = studio.open(project, "rules")
+    table, header = page.table, page.table.horizontalHeader()
+
+    def rest():
+        wait(350)
+        studio.settle()
+
+    def drawn(title, act, repeats=7):
+        measure(
+            title,
+            lambda turn: (act(turn), studio.application.processEvents(), table.viewport().repaint()),
+            repeats,
+            rest,
+        )
+
+    rest()
+    drawn("edit a belief (target 100)", lambda turn: table.cells.setData(table.cells.index(turn, 7), "0.01"))
+    drawn("edit a condition (target 100)", lambda turn: table.cells.setData(table.cells.index(turn, 0), "G1"))
+    drawn("undo", lambda _: studio.document.undo_stack.undo())
+    columns = len(table.cells.columns)
+    drawn(
+        "sort by each column (target 100)",
+        lambda turn: header.setSortIndicator(turn, Qt.SortOrder.DescendingOrder),
+        columns,
+    )
+    drawn("select all (target 100)", lambda _: (table.clearSelection(), table.selectAll()))
+    drawn("search", lambda turn: page.rules.search.setText(["G3", "x1=G2", "y"][turn]), 3)
+    drawn("add a rule", lambda _: page.add_rule(), 3)
+    drawn("delete a rule", lambda _: table.delete_rules(), 3)
+    drawn("start to fill down all rules", lambda _: (table.selectAll(), table.fill_down()), 1)
+    studio.close()
+    gc.enable()
+
+
+def main():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["BRBSTUDIO_HOME"] = folder
+        from dataclasses import replace
+
+        from brbstudio.project.project import Project
+        from brbstudio.project.rule_edits import with_interpolation
+        from brbstudio.storage.models import read_model, write_model
+        from brbstudio.workflows.check import check
+
+        base = grid_base()
+        project = Project(base, readings(base, 10_000))
+        print(f"{'20,000 rules and 10,000 samples, in ms':<52}{'median':>10}{'worst':>10}{'CPU':>10}")
+        window(project)
+        measure("check", lambda _: check(base, project.data))
+        sparse = tuple(rule if place % 7 == 0 else replace(rule, beliefs={}) for place, rule in enumerate(base.rules))
+        measure("interpolate six rules in seven", lambda _: with_interpolation(Project(replace(base, rules=sparse))))
+        for ending in ("xlsx", "csv", "json"):
+            path = Path(folder, f"rules.{ending}")
+            measure(f"write {ending}", lambda _, path=path: write_model(project, path))
+            measure(f"read {ending}", lambda _, path=path: read_model(path))
+        for shape in ((43, 40, 3), (40, 600, 3), (200, 5_000, 4), (500, 20_000, 2)):
+            short = short_base(*shape)
+            measure("check {} attributes, {:,} rules of {} conditions".format(*shape), lambda _, own=short: check(own))
+
+
+if __name__ == "__main__":
+    main()
