@@ -94,7 +94,7 @@ class Studio:
         choice.activated.emit(index)
         self.settle()
 
-    def type(self, field, text, enter=True):
+    def type(self, field, text, enter=True, settle=True):
         """Replace a field's text. `QTest.keyClicks` alone would abort on Chinese."""
         field.setFocus()
         field.selectAll()
@@ -105,7 +105,8 @@ class Studio:
             )
         if enter:
             QTest.keyClick(field, Qt.Key.Key_Return)
-        self.settle()
+        if settle:
+            self.settle()
 
     def press(self, keys, widget=None):
         """Such as "Ctrl+Z"."""
