@@ -101,6 +101,9 @@ def compare(base: RuleBase, draft: Draft) -> Comparison:
         return Comparison("gap", conditions, new_attributes=new_attributes, new_faults=new_faults)
     inside, around = [], []
     for rule in base.rules:
+        # Reports that name more or fewer phenomena refine one another.
+        if rule.origin == "report" and rule.conditions.keys() != conditions.keys():
+            continue
         if _within(rule.conditions, conditions):
             inside.append(rule)
         elif rule.conditions and rule.beliefs and _within(conditions, rule.conditions):

@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import LANGUAGES, listed, tr, using_language
 from brbstudio.rules.columns import name_key
 from brbstudio.storage.atomic import replacing
 from brbstudio.storage.models import read_json
+from brbstudio.storage.tables import Grid, read_grids, write_table
 from brbstudio.text.thesaurus import Thesaurus
 
+Entry = tuple[str, str, tuple[str, ...]]
 _SEPARATORS = re.compile(r"[,;，；、\n]")
 
 
@@ -27,11 +31,15 @@ def kind_names() -> dict[str, str]:
     }
 
 
+def column_names() -> dict[str, str]:
+    return {"kind": tr("Kind"), "term": tr("Term"), "synonyms": tr("Synonyms")}
+
+
 def split_words(text: str) -> list[str]:
     return [word.strip() for word in _SEPARATORS.split(text) if word.strip()]
 
 
-def entries(thesaurus: Thesaurus) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+def entries(thesaurus: Thesaurus) -> Iterator[Entry]:
     """Kind, term and words. The word of a likelihood is its number."""
     for kind in ("attributes", "faults", "states", "cues"):
         yield from ((kind, term, words) for term, words in getattr(thesaurus, kind).items())
@@ -39,7 +47,7 @@ def entries(thesaurus: Thesaurus) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     yield from (("stop_words", word, ()) for word in thesaurus.stop_words)
 
 
-def from_entries(rows: list[tuple[str, str, tuple[str, ...]]]) -> Thesaurus:
+def from_entries(rows: list[Entry]) -> Thesaurus:
     document: dict[str, Any] = {kind: {} for kind in kind_names()}
     for kind, term, words in rows:
         if kind == "likelihoods":
@@ -63,27 +71,38 @@ def read_thesaurus(path: Path) -> Thesaurus:
     if path.suffix.lower() == ".json":
         with naming(path):
             return Thesaurus.from_dict(read_json(path))
-    from brbstudio.storage.tables import read_grids
-
-    kinds = {name_key(kind): kind for kind in kind_names()}
-    for language in LANGUAGES:
-        with using_language(language):
-            kinds |= {name_key(name): kind for kind, name in kind_names().items()}
-    rows = []
     grids = read_grids(path)
     with naming(path):
-        for grid in grids:
-            begun = False
-            for line, cells in zip(grid.lines, grid.rows(), strict=True):
-                label, term, *words = [cell for cell in cells if cell] + ["", ""]
-                if kind := kinds.get(name_key(label)):
-                    rows.append((kind, term, tuple(word for cell in words for word in split_words(cell))))
-                    begun = True
-                elif label and begun:
-                    raise InputError(tr("Line {line}: {problem}", line=line, problem=_unknown_kind()))
-        if not rows:
-            raise InputError(_unknown_kind())
-        return from_entries(rows)
+        if rows := [entry for grid in grids for entry in _entries_in(grid)]:
+            return from_entries(rows)
+        raise InputError(_unknown_kind())
+
+
+def _in_any_language(names: Callable[[], dict[str, str]]) -> dict[str, str]:
+    """Each name, and each key itself, to its key."""
+    keys = {name_key(key): key for key in names()}
+    for language in LANGUAGES:
+        with using_language(language):
+            keys |= {name_key(name): key for key, name in names().items()}
+    return keys
+
+
+def _entries_in(grid: Grid) -> Iterator[Entry]:
+    """Without a header, a row's cells are its kind, its term and its words."""
+    kinds, headers = _in_any_language(kind_names), _in_any_language(column_names)
+    places: list[int] = []
+    begun = False
+    for line, cells in zip(grid.lines, grid.rows(), strict=True):
+        named = [headers.get(name_key(cell)) for cell in cells]
+        if "kind" in named and "term" in named:
+            places = [index for key in column_names() for index, name in enumerate(named) if name == key]
+            continue
+        label, term, *words = [*([cells[index] for index in places] or [cell for cell in cells if cell]), "", ""]
+        if kind := kinds.get(name_key(label)):
+            begun = True
+            yield kind, term, tuple(word for cell in words for word in split_words(cell))
+        elif (label or term) and begun:
+            raise InputError(tr("Line {line}: {problem}", line=line, problem=_unknown_kind()))
 
 
 def _unknown_kind() -> str:
@@ -98,10 +117,6 @@ def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:
         with replacing(path) as stream:
             stream.write(json.dumps(thesaurus.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
         return
-    import polars as pl
-
-    from brbstudio.storage.tables import write_table
-
     rows = [(kind_names()[kind], term, "; ".join(words)) for kind, term, words in entries(thesaurus)]
-    schema = dict.fromkeys([tr("Kind"), tr("Term"), tr("Synonyms")], pl.String)
+    schema = dict.fromkeys(column_names().values(), pl.String)
     write_table(pl.DataFrame(rows, schema=schema, orient="row"), path)

@@ -1,5 +1,6 @@
 """Stage 6: which phenomena of a case go with which causes."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -185,14 +186,16 @@ def _choices(episode: Episode) -> list[list[Phrase]]:
 
 def _joints(statement: Statement, phrases: list[Phrase]) -> list[str]:
     """What joins each phenomenon to the one before: `or`, `and`, or a plain `comma`."""
-    joints, tokens = [], statement.tokens[::-1]
+    joints = []
     for before, after in pairwise(phrases):
         joint = "comma"
         start = before.term.start if before.word == after.word else before.anchor
-        while tokens and tokens[-1].start < after.anchor:
-            token = tokens.pop()
+        first, last = (
+            bisect_left(statement.tokens, edge, key=lambda each: each.start) for edge in (start + 1, after.anchor)
+        )
+        for token in statement.tokens[first:last]:
             listing = token.kind == "and" and token.value == "、"
-            if token.start > start and token.kind in ("or", "and", "comma", "leads_to") and not listing:
+            if token.kind in ("or", "and", "comma", "leads_to") and not listing:
                 joint = "and" if token.kind == "leads_to" else token.kind
         joints.append(joint)
     return joints

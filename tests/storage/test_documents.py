@@ -118,3 +118,8 @@ def test_a_wrong_row_of_a_thesaurus_is_named(tmp_path):
     (path := tmp_path / "words.csv").write_text("kind,term,synonyms\nattribute,flow,\nfalut,leak,\n")
     with pytest.raises(InputError, match=r"words\.csv: Line 3"):
         read_thesaurus(path)
+
+
+def test_the_header_of_a_thesaurus_says_which_columns_count(tmp_path):
+    (path := tmp_path / "words.csv").write_text("备注,术语,类别,同义词\n待核实,油温,属性,\n", "utf-8")
+    assert read_thesaurus(path) == Thesaurus(attributes={"油温": ()})

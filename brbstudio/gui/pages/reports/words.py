@@ -22,12 +22,20 @@ from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Table, TableMo
 from brbstudio.project.project import Project
 from brbstudio.project.review_edits import state_names
 from brbstudio.render.theme import GAP, theme
-from brbstudio.storage.thesauri import entries, from_entries, kind_names, read_thesaurus, split_words, write_thesaurus
+from brbstudio.storage.thesauri import (
+    Entry,
+    column_names,
+    entries,
+    from_entries,
+    kind_names,
+    read_thesaurus,
+    split_words,
+    write_thesaurus,
+)
 from brbstudio.text.cleaning import clean_term
 from brbstudio.text.suggestions import Suggestion, suggest_terms
 from brbstudio.text.thesaurus import Thesaurus
 
-Entry = tuple[str, str, tuple[str, ...]]
 Maker = Callable[[str], Thesaurus]
 _MOST_IN_A_MENU = 40
 
@@ -177,7 +185,7 @@ class ThesaurusEditor(QWidget):
         self._cells.shown = [
             each for each in self._rows if any(wanted in clean_term(word) for word in (each.entry[1], *each.entry[2]))
         ]
-        self._cells.reshape(len(self._cells.shown), [tr("Kind"), tr("Term"), tr("Synonyms")])
+        self._cells.reshape(len(self._cells.shown), list(column_names().values()))
         self.table.setColumnWidth(0, 90)
         self.table.setColumnWidth(1, 170)
 
