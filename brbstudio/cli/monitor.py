@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import io
 import sys
 import time
 from contextlib import closing
@@ -133,6 +132,5 @@ def _print_window(analysis: Analysis, first: bool) -> None:
 
     if first:
         notify([tr("Comparing {channels}.", channels=listed(analysis.channels, 16)), describe(analysis.calibration)])
-    write_csv(window_table(analysis, slice(-1, None)), buffer := io.BytesIO())
-    sys.stdout.buffer.write(buffer.getvalue() if first else buffer.getvalue().partition(b"\n")[2])
+    write_csv(window_table(analysis, slice(-1, None)), sys.stdout.buffer, header=first)
     sys.stdout.buffer.flush()

@@ -28,7 +28,7 @@ class Alarm(NamedTuple):
     network: str
     rules: str
     features: tuple[float, ...]
-    """Of the latest window in which state, network and rules gave their most frequent answer."""
+    """Of a window with the most frequent answer: the last but one, since in the last the fault may be ending."""
     row: int
     """The end of that window."""
 
@@ -48,11 +48,11 @@ class _Episode:
     calm: int = 0
     raised: bool = False
     votes: Counter[tuple[int, str, str]] = field(default_factory=Counter)
-    witnesses: dict[tuple[int, str, str], tuple[np.ndarray, int]] = field(default_factory=dict)
+    witnesses: dict[tuple[int, str, str], list[tuple[np.ndarray, int]]] = field(default_factory=dict)
 
     def alarm(self, channel: int, active: bool) -> Alarm:
         answer = self.votes.most_common(1)[0][0]
-        (state, network, rules), (features, row) = answer, self.witnesses[answer]
+        (state, network, rules), (features, row) = answer, self.witnesses[answer][0]
         return Alarm(channel, self.start, self.end, active, State(state), network, rules, tuple(features.tolist()), row)
 
 
@@ -86,7 +86,8 @@ class AlarmLog:
                     episode = self._open.get(channel) or self._open.setdefault(channel, _Episode(start))
                     episode.end, episode.calm = end, 0
                     episode.votes[answer] += 1
-                    episode.witnesses[answer] = (verdicts.features[window, channel], end)
+                    witness = (verdicts.features[window, channel], end)
+                    episode.witnesses[answer] = [*episode.witnesses.get(answer, [])[-1:], witness]
                     episode.raised = episode.raised or episode.votes.total() >= settings.raise_after
                 # A window that says nothing about a channel does not speak for it.
                 for channel in [] if undecidable[window] else self._open.keys() - found.keys():

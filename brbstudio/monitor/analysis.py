@@ -22,6 +22,7 @@ from brbstudio.rules.columns import name_key
 from brbstudio.rules.readings import inputs_of
 
 TREND_WINDOWS = 60
+_NO_RULES = RuleBase()
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Method:
 
     detection: Detection = field(default_factory=Detection)
     network: Network | None = None
-    base: RuleBase = field(default_factory=RuleBase)
+    base: RuleBase = _NO_RULES
 
     @cached_property
     def rule_inputs(self) -> dict[str, int]:

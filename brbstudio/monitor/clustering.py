@@ -46,6 +46,11 @@ def majority(labels: np.ndarray, voters: np.ndarray) -> np.ndarray:
     return (2 * sizes > voters[:, None]) & (sizes > 1)
 
 
+def warm_up() -> None:
+    """Compile the loops, or load them from the cache."""
+    dbscan(dissimilarities(np.zeros((1, 3, 1)), 0), 1, 2)
+
+
 @compiled
 def _fill_dissimilarities(blocks: np.ndarray, dead_load: float, matrices: np.ndarray) -> None:
     windows, channels, samples = blocks.shape

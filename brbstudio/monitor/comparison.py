@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+import timeit
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
@@ -134,7 +134,6 @@ def _classifiers(training: list[Run], trial: list[Run], progress: Progress) -> l
 
 
 def _timed(method: str, trials: list[Callable[[], float]], windows: int) -> Score:
-    trials[0]()  # loads whatever is loaded on first use
-    start = time.perf_counter()
     shares = tuple(trial() for trial in trials)
-    return Score(method, shares, 1e6 * (time.perf_counter() - start) / windows)
+    seconds = min(timeit.repeat(lambda: [trial() for trial in trials], number=1, repeat=3))
+    return Score(method, shares, 1e6 * seconds / windows)

@@ -17,6 +17,9 @@ from brbstudio.monitor.settings import FAULTS, Network
 HIDDEN_SIZES = range(2, 13, 2)
 _MOST_EXAMPLES = 6_000
 _STEPS = 120
+_FIRST_ESTIMATE = 5
+# Codes carry no noise, so β would grow until the weights went unchecked. A bit need only be right to within a third.
+_LARGEST_BETA = 5.0
 
 
 class Examples(NamedTuple):
@@ -118,7 +121,8 @@ def train_network(examples: Examples, progress: Progress | None = None, seed: in
     def fit(start: np.ndarray, rows: np.ndarray, hidden: int, stage: int) -> np.ndarray:
         text, reached = tr("Training with {count} hidden units", count=hidden), start
         for step, (reached, epoch) in enumerate(descend(start, inputs[rows], targets[rows], hidden)):  # noqa: B007
-            epochs.append(epoch)
+            if step > _FIRST_ESTIMATE or not epochs:
+                epochs.append(epoch)
             progress.report((stage + step / _STEPS) / (len(HIDDEN_SIZES) + 1), text, tuple(epochs))
         return reached
 
@@ -164,8 +168,9 @@ def descend(
         gamma = float((beta * values / (beta * values + alpha)).sum())
         yield weights, Epoch(hidden, gamma, float(data_error), float(weight_error))
         # The estimates hold near a minimum. Taken at the random start, they shrink every weight to nothing.
-        if step >= 5:
-            alpha, beta = gamma / (2 * weight_error), max(errors.size - gamma, 1) / (2 * data_error)
+        if step >= _FIRST_ESTIMATE:
+            alpha = gamma / (2 * weight_error)
+            beta = min(max(errors.size - gamma, 1) / (2 * data_error), _LARGEST_BETA)
         objective = beta * data_error + alpha * weight_error
         gradient = vectors.T @ (beta * slopes.T @ errors + alpha * weights)
         while True:

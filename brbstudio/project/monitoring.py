@@ -47,6 +47,13 @@ def with_recording(monitoring: Monitoring, recording: Recording) -> Monitoring:
     return replace(monitoring, recordings=(*kept, recording))
 
 
+def with_detection(monitoring: Monitoring, detection: Detection, channels: tuple[str, ...]) -> Monitoring:
+    """Settings that were made while looking at these channels."""
+    return replace(
+        for_channels(monitoring, channels), detection=replace(detection, channels=detection.channels or channels)
+    )
+
+
 def for_channels(monitoring: Monitoring, channels: tuple[str, ...]) -> Monitoring:
     """Settings and a network that were made for other sensors say nothing about these."""
     own = monitoring.detection.channels

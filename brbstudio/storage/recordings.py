@@ -35,12 +35,12 @@ def recording_from(data: Dataset, channels: tuple[str, ...] = ()) -> tuple[Recor
     with naming(data.name):
         if not len(data):
             raise InputError(tr("There are no rows under the header."))
+        if channels:
+            require_group(channels)
         group = tuple(match_columns([Input(name) for name in channels], data.columns).complete().values())
         numbers = {name: data.read(name) for name in data.columns if name in group or _holds_numbers(data.text(name))}
         readings = {name: usable(values) for name, values in numbers.items()}
-        if channels:
-            require_group(channels)
-        else:
+        if not channels:
             group = choose_group(readings)
             if not MIN_CHANNELS <= len(group) <= MAX_CHANNELS:
                 message = tr(
@@ -89,13 +89,8 @@ def _times(data: Dataset, group: tuple[str, ...]) -> tuple[Table | None, bool]:
             unit = split_unit(name)[1] or name.rpartition("_")[2]
             seconds = usable(data.read(name)) * _SECONDS_PER_UNIT.get(unit.casefold(), 1)
         if np.isnan(seconds).mean() < 0.1 and np.nanmax(seconds) > np.nanmin(seconds):
-            return Table(
-                pl.DataFrame({"seconds": seconds})
-                .fill_nan(None)
-                .interpolate()
-                .fill_null(strategy="backward")
-                .fill_null(strategy="forward")
-            ), dated
+            known = np.flatnonzero(~np.isnan(seconds))
+            return Table(pl.DataFrame({"seconds": np.interp(np.arange(len(seconds)), known, seconds[known])})), dated
     return None, False
 
 
@@ -120,15 +115,11 @@ class Recorder:
         clock = (
             as_datetimes(times).dt.to_string("%Y-%m-%d %H:%M:%S%.3f").alias("_time" if "time" in channels else "time")
         )
-        buffer = io.BytesIO()
-        write_csv(frame.head(0).insert_column(0, clock.head(0)), buffer)
-        header = buffer.getvalue()
-        write_csv(frame.insert_column(0, clock), buffer)
-        rows = buffer.getvalue()[2 * len(header) :]
+        write_csv(frame.insert_column(0, clock), rows := io.BytesIO(), header=not self._has_header)
         with naming(self.path):
             if self._failure:
                 raise self._failure
-            self._file.write(rows if self._has_header else codecs.BOM_UTF8 + header + rows)
+            self._file.write((b"" if self._has_header else codecs.BOM_UTF8) + rows.getvalue())
             self._file.flush()
         self._has_header = True
 

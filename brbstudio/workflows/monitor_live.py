@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from brbstudio.core.errors import InputError
 from brbstudio.monitor.analysis import Analysis, Method
+from brbstudio.monitor.clustering import warm_up
 from brbstudio.monitor.live import Batch, Link, batches
 from brbstudio.monitor.sources.base import Source
 from brbstudio.monitor.watch import Watch
@@ -17,6 +18,7 @@ class LiveRun:
     """One thread goes through `steps`. Any other may read the attributes, `record` and `stop`."""
 
     def __init__(self, source: Source, method_for: Callable[[tuple[str, ...]], Method]) -> None:
+        warm_up()  # now, and not while readings wait
         self.source = source
         self.method_for = method_for
         self.link: Link = "connecting"
@@ -41,12 +43,15 @@ class LiveRun:
                 self.watch = self.watch or Watch(channels, self.method_for(channels), self.source.rate)
                 yield self.watch.add(batch.times, batch.readings)
         finally:
+            self.stop()
             self.record(None)
 
     def record(self, recorder: Recorder | None) -> None:
         """End the present recording, if there is one, and go on with this."""
         with self._writing:
             ended, self.recorder = self.recorder, recorder
+            if recorder and self._stop.is_set():
+                ended, self.recorder = recorder, None
             try:
                 if ended:
                     ended.close()

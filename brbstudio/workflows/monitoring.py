@@ -18,7 +18,7 @@ from brbstudio.monitor.calibration import Calibration
 from brbstudio.monitor.consensus import State
 from brbstudio.monitor.network import Examples, Training, train_network
 from brbstudio.monitor.settings import UNKNOWN, fault_label
-from brbstudio.project.monitoring import Recording, for_channels
+from brbstudio.project.monitoring import Recording, for_channels, with_detection
 from brbstudio.project.project import Project
 
 _REASONS = np.array([state.name.lower() for state in State], dtype=object)
@@ -26,7 +26,9 @@ _REASONS = np.array([state.name.lower() for state in State], dtype=object)
 
 def method_for(project: Project, channels: tuple[str, ...]) -> Method:
     monitoring = for_channels(project.monitoring, channels)
-    return Method(monitoring.detection, monitoring.network, project.base)
+    return (
+        Method(monitoring.detection, monitoring.network, project.base) if monitoring is project.monitoring else Method()
+    )
 
 
 def readings_of(recording: Recording) -> np.ndarray:
@@ -165,9 +167,8 @@ def train_on_labels(project: Project, progress: Progress | None = None) -> Train
 def with_network(project: Project, training: Training) -> Project:
     """The network knows only the group that it learnt from, so the settings become that group's."""
     channels = next(each.channels for each in reversed(project.monitoring.recordings) if each.stretches)
-    monitoring = for_channels(project.monitoring, channels)
-    detection = replace(monitoring.detection, channels=monitoring.detection.channels or channels)
-    return replace(project, monitoring=replace(monitoring, detection=detection, network=training.network))
+    monitoring = with_detection(project.monitoring, method_for(project, channels).detection, channels)
+    return replace(project, monitoring=replace(monitoring, network=training.network))
 
 
 def _rate(times: np.ndarray | None) -> float | None:

@@ -36,6 +36,8 @@ class MqttSource(Source):
     def connect(self) -> None:
         settings = self._settings
         answers: list[Any] = []
+        # Half a row from before a gap must not be completed after it.
+        self._assembler = Assembler(self.channels)
         self._client = client = paho.Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
         client.connect_timeout = TIMEOUT
         client.on_connect = lambda client, data, flags, reason, properties: answers.append(reason)
@@ -80,9 +82,9 @@ class MqttSource(Source):
         return usable(np.array(rows).reshape(len(rows), len(self.channels)))
 
     def close(self) -> None:
-        if self._client:
+        if self._client and self._client.is_connected():
             self._client.disconnect()
-            self._client = None
+        self._client = None
 
     def _await(self, answers: list[Any]) -> Any:
         assert self._client

@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.monitor.page import MonitorPage
+
+__all__ = ["MonitorPage"]

@@ -1,0 +1,82 @@
+"""The two things that the page can show: a recording of the project, and a live run."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from brbstudio.core.errors import InputError
+from brbstudio.gui.pages.monitor.scene import Scene
+from brbstudio.monitor.analysis import Analysis, Method
+from brbstudio.monitor.simulator import BELT
+from brbstudio.monitor.sources.base import Source
+from brbstudio.monitor.sources.simulated import SimulatedSource
+from brbstudio.project.monitoring import Recording
+from brbstudio.project.project import Project
+from brbstudio.workflows.monitor_live import LiveRun
+from brbstudio.workflows.monitoring import method_for, times_of
+
+
+def same_method(first: Method, second: Method) -> bool:
+    return first.detection == second.detection and first.network is second.network and first.base is second.base
+
+
+class Replay:
+    def __init__(self, recording: Recording, method: Method) -> None:
+        self.recording, self.method = recording, method
+        self.analysis: Analysis | None = None
+        """Under `method`, and never under an earlier one."""
+        self.readings = np.empty((0, len(recording.channels)))
+
+    def shows(self, recording: Recording) -> bool:
+        return (recording.id, recording.channels) == (self.recording.id, self.recording.channels)
+
+    def scene(self, cursor: float) -> Scene:
+        recording, times, rate = self.recording, times_of(self.recording), self.method.detection.rate
+        cursor = int(min(max(cursor, 1), len(self.readings)))
+        return Scene(recording.channels, 0, self.readings, times, recording.dated, self.analysis, cursor, False, rate)
+
+
+class Live:
+    """Runs in a thread of its own, and goes on while other pages are in view."""
+
+    def __init__(self, source: Source, project: Callable[[], Project]) -> None:
+        self._project = project
+        self.run = LiveRun(source, self._method_for)
+        self.problem = ""
+        self.stopped = False
+        self.thread = threading.Thread(target=self._follow, name="monitor", daemon=True)
+
+    @property
+    def running(self) -> bool:
+        return not self.stopped and self.thread.is_alive()
+
+    @property
+    def method(self) -> Method:
+        return self.run.watch.method if self.run.watch else self._method_for(self.run.source.channels)
+
+    def follow_project(self) -> None:
+        if (watch := self.run.watch) and not same_method(method := self._method_for(watch.channels), watch.method):
+            watch.method = method
+
+    def scene(self) -> Scene | None:
+        if (watch := self.run.watch) is None:
+            return None
+        analysis, (first, readings, times) = watch.analysis, watch.recent
+        return Scene(watch.channels, first, readings, times, True, analysis, first + len(times), live=True)
+
+    def _method_for(self, channels: tuple[str, ...]) -> Method:
+        method = method_for(self._project(), channels)
+        if isinstance(source := self.run.source, SimulatedSource) and not method.detection.channels:
+            return replace(method, detection=replace(BELT, channels=channels, rate=source.rate))
+        return method
+
+    def _follow(self) -> None:
+        try:
+            for _ in self.run.steps():
+                pass
+        except InputError as error:
+            self.problem = str(error)

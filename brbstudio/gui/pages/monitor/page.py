@@ -1,0 +1,375 @@
+"""The Monitor page: it chooses the source, and hands each scene to the tab in view."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
+
+from brbstudio.core.language import tr
+from brbstudio.gui import dialogs
+from brbstudio.gui.files import TABLE_ENDINGS
+from brbstudio.gui.importing import TableDialog
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.page import Page
+from brbstudio.gui.pages.monitor import forms
+from brbstudio.gui.pages.monitor.comparing import ComparisonTab
+from brbstudio.gui.pages.monitor.feeds import Live, Replay, same_method
+from brbstudio.gui.pages.monitor.scene import Scene
+from brbstudio.gui.pages.monitor.training import NetworkTab
+from brbstudio.gui.pages.monitor.trend import TrendTab
+from brbstudio.gui.pages.monitor.watching import WatchTab
+from brbstudio.gui.widgets.basics import action, button, label, plain, set_kind
+from brbstudio.gui.widgets.notices import EmptyState, Notice
+from brbstudio.monitor.alarms import GROUP
+from brbstudio.monitor.analysis import Analysis
+from brbstudio.monitor.live import link_label
+from brbstudio.monitor.settings import Detection, Modbus, Mqtt
+from brbstudio.monitor.sources.addresses import source_for
+from brbstudio.monitor.sources.base import Source
+from brbstudio.monitor.sources.simulated import SimulatedSource
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.monitoring import Monitoring, Recording, with_detection, with_recording
+from brbstudio.rules.columns import Input, match_columns
+from brbstudio.storage.recordings import Recorder, recording_from
+from brbstudio.workflows.monitoring import analyse_recording, method_for
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+_FRAME_MILLISECONDS = 33
+
+
+class MonitorPage(Page):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__(host)
+        self.feed: Replay | Live | None = None
+        self.scene: Scene | None = None
+        self._analyser = Latest(self.jobs, self)
+        self.watch, self.trend, self.network = WatchTab(host), TrendTab(), NetworkTab(host)
+        self.comparison, self.notice, self.state = ComparisonTab(host), Notice(closable=True), label(kind="muted")
+        self._empty = EmptyState(
+            "monitor",
+            tr("Watch sensors that should agree"),
+            tr("Load cells, battery cells or thermocouples: the monitor finds the one that departs from its peers."),
+            button(tr("Open a recording…"), self.open_recording, "open", "primary"),
+            button(tr("Belt simulator"), self.simulate, "play"),
+            button("Modbus…", self._ask_modbus, "plug"),
+            button("MQTT…", self._ask_mqtt, "plug"),
+        )
+        self._waiting = EmptyState("clock")
+        self._stack, self.tabs = QStackedWidget(), QTabBar(expanding=False)
+        for view in (self._empty, self._waiting, self.watch, self.trend, self.network, self.comparison):
+            self._stack.addWidget(view)
+        for title in (tr("Watch"), tr("Trend"), tr("Network"), tr("Comparison")):
+            self.tabs.addTab(title)
+        self.sources = QMenu(self)
+        self.sources.aboutToShow.connect(self._list_sources)
+        self._recording = button(tr("Record…"), self._toggle_recording, "record")
+        self._stopping = button(tr("Stop"), self.stop, "stop")
+        self._channels = button(tr("Channels…"), self._ask_channels, "filter")
+        self._settings = button(tr("Settings…"), self._ask_settings, "settings")
+        tools = [
+            self._recording,
+            self._stopping,
+            self._channels,
+            self._settings,
+            button(tr("Source|signal"), self.sources, "plug"),
+        ]
+        self.state.setMinimumWidth(60)
+        self.state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.lay_out(tr("Monitor"), [self.tabs, (self.state, 1), *tools], self.notice, (self._stack, 1))
+
+        self.tabs.currentChanged.connect(self.draw)
+        self.watch.transport.moved.connect(self.draw)
+        self.watch.curves.zoomed.connect(self.draw)
+        self.watch.log.picked.connect(lambda alarm: self._seek(alarm.row))
+        self.network.sought.connect(self._seek)
+        self.watch.clusters.eps_chosen.connect(self._set_eps)
+        self.watch.calibrating.clicked.connect(lambda: self._set_eps(None))
+        self.document.changed.connect(lambda: isinstance(self.feed, Live) and self.feed.follow_project())
+        self._timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    def refresh(self) -> None:
+        self._timer.start()
+        if not isinstance(self.feed, Live):
+            self._follow_recording()
+        self.draw()
+
+    def accept_drop(self, paths: list[Path]) -> bool:
+        if taken := len(paths) == 1 and paths[0].suffix.lower()[1:] in TABLE_ENDINGS:
+            self.open_recording(paths[0])
+        return taken
+
+    def unfinished_work(self) -> str:
+        if isinstance(self.feed, Live) and self.feed.running:
+            run = self.feed.run
+            if run.recorder or not isinstance(run.source, SimulatedSource):
+                return tr("Monitoring {source} will stop.", source=run.source.name)
+        return tr("The trained network has not been put to use.") if self.network.offered else ""
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.stop()
+
+    def open_recording(self, path: Path | None = None) -> None:
+        paths = [path] if path else dialogs.ask_open_paths(self, tr("Open a recording…"), tr("Tables"), TABLE_ENDINGS)
+        if paths and self._may_leave_source():
+            TableDialog(self.host, paths[0], tr("Open a recording"), self._take_table).open()
+
+    def simulate(self) -> None:
+        self.follow(SimulatedSource())
+
+    def follow(self, source: Source) -> None:
+        def started(live: Live) -> None:
+            self._begin(live)
+            live.thread.start()
+            self.draw()
+
+        if self._may_leave_source():
+            self.jobs.start(self, tr("Getting ready"), lambda _: Live(source, lambda: self.project), started)
+
+    def stop(self) -> None:
+        if isinstance(live := self.feed, Live) and not live.stopped:
+            live.stopped = True
+            self._offer_recording(live)
+            live.run.stop()
+            # A device that does not answer may hold the thread for seconds.
+            self.jobs.start(self.host, "", lambda _: live.thread.join())
+            self.draw()
+
+    def draw(self) -> None:
+        feed, tab = self.feed, self.tabs.currentIndex()
+        if isinstance(feed, Replay):
+            self.scene = scene = feed.scene(self.watch.transport.position) if len(feed.readings) else None
+        else:
+            self.scene = scene = feed.scene() if feed else None
+        interruption = self._show_state()
+        view = (self.watch, self.trend, self.network, self.comparison)[tab]
+        self._stack.setCurrentWidget(view if scene or tab > 1 else self._waiting if feed else self._empty)
+        if view is self.network:
+            self.network.refresh(scene.analysis if scene else None)
+        if scene and feed:
+            self.watch.log.show_scene(scene, feed.method)
+            if view is self.watch:
+                self.watch.show_scene(scene, feed.method, interruption)
+            elif view is self.trend:
+                self.trend.show_scene(scene)
+
+    def _tick(self) -> None:
+        feed, transport = self.feed, self.watch.transport
+        if isinstance(feed, Live) and not feed.stopped:
+            if failure := feed.run.recording_failure:
+                feed.run.recording_failure = ""
+                self.host.show_error(tr("Recording has stopped. {cause}", cause=failure))
+            if not feed.thread.is_alive():
+                self.stop()
+            elif self.isVisible():
+                self.draw()
+            elif scene := feed.scene():
+                self.watch.log.show_scene(scene, feed.method)
+        elif not self.isVisible():
+            transport.set_playing(False)
+            self._timer.stop()
+        elif transport.playing and self.scene and self.scene.analysis:
+            transport.tick(self.scene.analysis.calibration.rate)
+            self.draw()
+
+    def _show_state(self) -> str:
+        """Returns what keeps the last verdict from being current, if anything does."""
+        feed, text, kind, interruption = self.feed, "", "muted", ""
+        running = isinstance(feed, Live) and not feed.stopped
+        if isinstance(feed, Replay):
+            text = feed.recording.name
+        elif feed:
+            run = feed.run
+            word = link_label(run.link) if running else tr("Stopped")
+            interruption = "" if running and run.link == "live" else word
+            kind = {"live": "good", "lost": "error"}.get(run.link, "warning") if running else "muted"
+            skipped = [tr("{count:,} malformed", count=run.source.malformed)] if run.source.malformed else []
+            text = " · ".join([run.source.name, word, *skipped])
+            self.state.setToolTip(plain(run.cause))
+            self._recording.setText(tr("Stop recording") if run.recorder else tr("Record…"))
+            title, cause = interruption or tr("Waiting"), feed.problem or run.cause
+            if self.scene is None and self._waiting.text() != f"{title}\n{cause}":
+                self._waiting.say(title, cause)
+        self.state.setText(self.state.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, 420))
+        set_kind(self.state, kind)
+        for tool, shown in (
+            (self._recording, running),
+            (self._stopping, running),
+            (self._channels, isinstance(feed, Replay)),
+            (self._settings, bool(feed)),
+        ):
+            tool.setVisible(shown)
+        return interruption
+
+    def _begin(self, feed: Replay | Live | None) -> None:
+        self.stop()
+        self._analyser.cancel()
+        self.feed = feed
+        self.notice.clear()
+        self.watch.begin(feed.run.source if isinstance(feed, Live) else None)
+        self.tabs.setCurrentIndex(0)
+
+    def _may_leave_source(self) -> bool:
+        live = self.feed
+        recording = isinstance(live, Live) and live.running and live.run.recorder
+        return not recording or dialogs.confirm(self, self.unfinished_work(), tr("Go on anyway"))
+
+    def _edit(self, title: str, monitoring: Monitoring) -> None:
+        self.document.edit(title, replace(self.project, monitoring=monitoring))
+
+    def _take_table(self, data: Dataset) -> None:
+        own = self.project.monitoring.detection.channels
+        self._take(data, () if match_columns([Input(name) for name in own], data.columns).problems else own)
+
+    def _take(self, data: Dataset, channels: tuple[str, ...]) -> None:
+        def taken(result: tuple[Recording, list[str]]) -> None:
+            self._use(result[0])
+            self.notice.say(" ".join(result[1]))
+
+        def refused(problem: str) -> None:
+            choose = partial(forms.ask_channels, self, data.columns, (), partial(self._take, data))
+            self.notice.say(problem, "error", button(tr("Channels…"), choose))
+
+        self.jobs.start(
+            self,
+            tr("Reading {name}", name=data.name),
+            lambda _: recording_from(data, channels),
+            taken,
+            on_error=refused,
+        )
+
+    def _use(self, recording: Recording) -> None:
+        self._begin(None)
+        monitoring = self.project.monitoring
+        if not monitoring.recordings or recording is not monitoring.recordings[-1]:
+            self._edit(tr("Open a recording"), with_recording(monitoring, recording))
+        self._follow_recording()
+        self.draw()
+
+    def _follow_recording(self) -> None:
+        if not (recordings := self.project.monitoring.recordings):
+            if self.feed:
+                self._begin(None)
+            return
+        recording, replay = recordings[-1], self.feed
+        method = method_for(self.project, recording.channels)
+        if not isinstance(replay, Replay) or not replay.shows(recording):
+            self._begin(replay := Replay(recording, method))
+        elif same_method(method, replay.method):
+            replay.recording = recording
+            return
+        replay.method, replay.analysis = method, None
+        self._waiting.say(tr("Analysing"), recording.name)
+
+        def failed(problem: str) -> None:
+            self.notice.say(problem, "error")
+            self._waiting.say(tr("Not analysed"), recording.name, button(tr("Try again"), lambda: self._use(recording)))
+
+        work = partial(analyse_recording, recording, method)
+        self._analyser.request(tr("Analysing"), work, partial(self._analysed, replay), failed, lambda: failed(""))
+
+    def _analysed(self, replay: Replay, analysis: Analysis) -> None:
+        is_new = not len(replay.readings)
+        replay.analysis, replay.readings = analysis, analysis.readings
+        if is_new:
+            self.watch.transport.position = 1
+        self.draw()
+        # Start at the first thing that there is to see.
+        if is_new and (first := next((each for each in analysis.alarms if each.channel != GROUP), None)):
+            self.watch.log.table.go_to(self.watch.log.alarms.index(first))
+            self.watch.transport.seek(first.row)
+
+    def _seek(self, row: int) -> None:
+        if isinstance(self.feed, Replay):
+            self.tabs.setCurrentIndex(0)
+            self.watch.transport.seek(row)
+
+    def _list_sources(self) -> None:
+        self.sources.clear()
+        action(self.sources, tr("Open a recording…"), self.open_recording, symbol="open")
+        for recording in reversed(self.project.monitoring.recordings):
+            action(
+                self.sources,
+                recording.name,
+                lambda each=recording: self._may_leave_source() and self._use(each),
+                symbol="data",
+            )
+        self.sources.addSeparator()
+        action(self.sources, tr("Belt simulator"), self.simulate, symbol="play")
+        action(self.sources, "Modbus…", self._ask_modbus, symbol="plug")
+        action(self.sources, "MQTT…", self._ask_mqtt, symbol="plug")
+
+    def _ask_modbus(self) -> None:
+        saved, names = self.project.monitoring.modbus, self.project.monitoring.detection.channels
+        forms.ask_modbus(
+            self,
+            replace(saved, channels=names, count=len(names)) if names and saved == Modbus() else saved,
+            self._connect,
+        )
+
+    def _ask_mqtt(self) -> None:
+        saved = self.project.monitoring.mqtt
+        forms.ask_mqtt(
+            self, Mqtt(channels=self.project.monitoring.detection.channels) if saved == Mqtt() else saved, self._connect
+        )
+
+    def _connect(self, settings: Modbus | Mqtt, password: str = "") -> None:
+        source, before = source_for(settings, password), self.project.monitoring
+        after = replace(before, modbus=settings) if isinstance(settings, Modbus) else replace(before, mqtt=settings)
+        if settings not in (before.modbus, before.mqtt):
+            self._edit(tr("Change the connection"), after)
+        self.follow(source)
+
+    def _ask_channels(self) -> None:
+        recording = self.project.monitoring.recordings[-1]
+
+        def choose(channels: tuple[str, ...]) -> None:
+            monitoring = with_recording(self.project.monitoring, replace(recording, channels=channels))
+            detection = method_for(self.project, channels).detection
+            # A new order of the same sensors is a new order along the belt.
+            if set(detection.channels) == set(channels):
+                monitoring = replace(monitoring, detection=replace(detection, channels=channels))
+            self._edit(tr("Choose channels"), monitoring)
+
+        forms.ask_channels(self, recording.readings.frame.columns, recording.channels, choose)
+
+    def _ask_settings(self) -> None:
+        if self.feed:
+            found = self.scene.analysis.calibration if self.scene and self.scene.analysis else None
+            forms.ask_settings(self, self.feed.method.detection, found, self._set_detection)
+
+    def _set_detection(self, detection: Detection) -> None:
+        if self.feed and detection != self.feed.method.detection:
+            channels = self.feed.recording.channels if isinstance(self.feed, Replay) else self.feed.run.source.channels
+            self.notice.clear()
+            self._edit(tr("Detection settings"), with_detection(self.project.monitoring, detection, channels))
+
+    def _set_eps(self, eps: float | None) -> None:
+        """Eps is a share of reading plus dead load, so a chosen Eps fixes the dead load that it was chosen under."""
+        if self.feed and self.scene and (analysis := self.scene.analysis):
+            self._set_detection(replace(self.feed.method.detection, eps=eps, dead_load=analysis.calibration.dead_load))
+
+    def _toggle_recording(self) -> None:
+        live = self.feed
+        assert isinstance(live, Live)
+        if live.run.recorder:
+            self._offer_recording(live)
+            self.jobs.start(self.host, "", lambda _: live.run.record(None))
+        elif path := dialogs.ask_save_path(self, tr("Record…"), f"{datetime.now():%Y-%m-%d %H%M%S}", {"csv": "CSV"}):
+            self.jobs.start(self.host, "", lambda _: live.run.record(Recorder(path, overwrite=True)))
+
+    def _offer_recording(self, live: Live) -> None:
+        if recorder := live.run.recorder:
+            opening = button(tr("Open the recording"), lambda: self.open_recording(recorder.path))
+            self.notice.say(tr("Saved {name}", name=recorder.path.name), "good", opening)
+        elif live.problem:
+            self.notice.say(live.problem, "error")

@@ -1,0 +1,127 @@
+"""The main view: tiles, curves, clusters and alarms."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.pages.monitor.alarm_log import AlarmCard
+from brbstudio.gui.pages.monitor.bars import LabelBar, SimulatorBar, Transport
+from brbstudio.gui.pages.monitor.clusters import Clusters
+from brbstudio.gui.pages.monitor.curves import Curves
+from brbstudio.gui.pages.monitor.scene import Scene, tone_legend
+from brbstudio.gui.pages.monitor.tiles import Tiles
+from brbstudio.gui.widgets.basics import button, card, column, label, row, split
+from brbstudio.gui.widgets.plot import Legend
+from brbstudio.monitor.analysis import Method
+from brbstudio.monitor.settings import NORMAL
+from brbstudio.monitor.sources.base import Source
+from brbstudio.monitor.sources.simulated import SimulatedSource
+from brbstudio.project.monitoring import Stretch, with_recording
+from brbstudio.render.theme import WIDE
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class WatchTab(QWidget):
+    def __init__(self, host: MainWindow) -> None:
+        super().__init__()
+        self._document = host.document
+        self._scene: Scene | None = None
+        self._clicked = False
+        self.tiles, self.curves, self.clusters, self.log = Tiles(), Curves(), Clusters(), AlarmCard(host)
+        self.transport, self.simulator = Transport(self._mark_stretch), SimulatorBar()
+        self.labeller = LabelBar(self._add_label, self._end_labelling)
+        self._bars = QStackedWidget()
+        for bar in (self.transport, self.simulator, self.labeller):
+            self._bars.addWidget(bar)
+        self.calibrating = button(tr("Calibrate Eps"), kind="link", tip=tr("Let the readings set Eps."))
+        self._aligned = label(kind="muted")
+        heading = row(label(tr("Readings"), "heading"), self._aligned, WIDE, (Legend(tone_legend()), 1))
+        curves = card(heading, (self.curves, 1), self._bars)
+        clusters = card(row(label(tr("Clusters"), "heading"), None, self.calibrating), (self.clusters, 1))
+        upper = split((curves, 67), (clusters, 33))
+        self.setLayout(column(self.tiles, (split((upper, 63), (self.log, 37), vertical=True), 1), gap=WIDE))
+        self.curves.selected.connect(self._start_labelling)
+        self.curves.sought.connect(self._seek_in_view)
+        self.tiles.picked.connect(self.simulator.choose_unit)
+        self.tiles.picked.connect(self.labeller.channel.set_value)
+
+    def begin(self, source: Source | None) -> None:
+        """With a live source, or without one for a recording."""
+        self.log.forget()
+        self.transport.set_playing(False)
+        self.tiles.chosen = -1
+        self._end_labelling()
+        if isinstance(source, SimulatedSource):
+            self.simulator.control(source)
+            self._bars.setCurrentWidget(self.simulator)
+        self._bars.setVisible(source is None or isinstance(source, SimulatedSource))
+        self.curves.windows_in_view = 12 * max(1, (source.rate or 0) / 25) if source else 12
+
+    def show_scene(self, scene: Scene, method: Method, interruption: str = "") -> None:
+        self._scene = scene
+        recordings = self._document.project.monitoring.recordings
+        stretches = () if scene.live else recordings[-1].stretches
+        self.curves.show_scene(scene, stretches, hold=self._clicked or self.curves.region.isVisible())
+        self.tiles.show_scene(scene, interruption)
+        self.clusters.show_scene(scene)
+        self.calibrating.setEnabled(method.detection.eps is not None)
+        self._aligned.setText(
+            tr("shifted by their travel") if scene.analysis and scene.analysis.calibration.delay else ""
+        )
+        if not scene.live:
+            self.transport.show_scene(scene)
+
+    def _seek_in_view(self, row: int) -> None:
+        self._clicked = True
+        self.transport.seek(row)
+        self._clicked = False
+
+    def _mark_stretch(self) -> None:
+        left, right = self.curves.viewRange()[0]
+        self.curves.select(0.75 * left + 0.25 * right, 0.25 * left + 0.75 * right)
+
+    def _start_labelling(self) -> None:
+        scene = self._scene
+        if scene is None or self._bars.currentWidget() is self.labeller:
+            return
+        self.transport.set_playing(False)
+        channel, fault = max(self.tiles.chosen, 0), NORMAL
+        if (analysis := scene.analysis) and self.tiles.chosen < 0:
+            window = min(
+                analysis.verdicts.ends.searchsorted(sum(self.curves.region.getRegion()) / 2), len(analysis.trends) - 1
+            )
+            channel = int(analysis.verdicts.suspect[window].argmax())
+            fault = analysis.naming.network[window, channel] or NORMAL
+        own = (each.fault for recording in self._document.project.monitoring.recordings for each in recording.stretches)
+        self.labeller.offer(scene.channels, own, channel, fault)
+        self._bars.setCurrentWidget(self.labeller)
+
+    def _end_labelling(self) -> None:
+        self.curves.region.hide()
+        self._bars.setCurrentWidget(self.transport)
+
+    def _add_label(self, channel: int, fault: str) -> None:
+        project, scene = self._document.project, self._scene
+        assert scene
+        recording = project.monitoring.recordings[-1]
+        lag = round(scene.analysis.calibration.lags[channel]) if scene.analysis else 0
+        start, end = (max(round(edge) - lag, 0) for edge in self.curves.region.getRegion())
+        labelled = replace(
+            recording, stretches=_overwritten(recording.stretches, Stretch(scene.channels[channel], start, end, fault))
+        )
+        self._document.edit(tr("Add label"), replace(project, monitoring=with_recording(project.monitoring, labelled)))
+        self._end_labelling()
+
+
+def _overwritten(stretches: tuple[Stretch, ...], new: Stretch) -> tuple[Stretch, ...]:
+    """A channel has one label at a time, so older ones give way where they overlap the new."""
+    kept = [each for each in stretches if each.channel != new.channel]
+    for each in (each for each in stretches if each.channel == new.channel):
+        kept += [replace(each, end=min(each.end, new.start)), replace(each, start=max(each.start, new.end))]
+    return tuple(sorted((each for each in (*kept, new) if each.start < each.end), key=lambda each: each.start))
