@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import _safe_indexing, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_or_1d
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
@@ -158,7 +158,8 @@ class BRBClassifier(ClassifierMixin, _Estimator):
         X, y = self._take(X, y)
         labels, index = _distinct(y)
         if self.rule_base is None:
-            self._learn(X, np.array([*map(str, labels), None], dtype=object)[index], numeric=False)
+            rows = np.flatnonzero(index >= 0)
+            self._learn(X if len(rows) == len(X) else _safe_indexing(X, rows), labels[index[rows]], numeric=False)
             positions = encode_targets(self.rule_base_, [str(label) for label in labels], numeric=False).classes
         else:
             names = np.array([*labels.tolist(), None], dtype=object)[index]
@@ -193,7 +194,7 @@ class BRBClassifier(ClassifierMixin, _Estimator):
         for position, outcome in enumerate(self.rule_base_.outcomes):
             if textual or outcome.name.isdecimal():
                 spelled[position] = outcome.name if textual else int(outcome.name)
-        spelled |= {int(positions[each]): labels[each] for each in np.argsort(counts) if positions[each] >= 0}
+        spelled |= {int(positions[each]): labels[each].item() for each in np.argsort(counts) if positions[each] >= 0}
         self.classes_, inverse = np.unique(
             np.array(list(spelled.values()), dtype=object if textual else labels.dtype), return_inverse=True
         )
@@ -207,11 +208,12 @@ def _distinct(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = np.array(
             [isinstance(label, str | Integral | float | np.generic) and label == label for label in y], bool
         )
-        present = np.array(y[known].tolist())
     else:
         known = y == y
-        present = y[known]
+    known[known] = y[known] != ""
+    present = np.array(y[known].tolist()) if y.dtype.kind == "O" else y[known]
     if present.dtype.kind == "f":
+        assert_all_finite(present, input_name="y")
         check_classification_targets(present)
     index = np.full(len(y), -1)
     labels, index[known] = np.unique(present, return_inverse=True)

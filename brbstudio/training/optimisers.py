@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +63,19 @@ class Search:
         gradient.beliefs[:] += by_beliefs * (share * scale)
         total = self.parameters.gradient(x, program, gradient) / scale + share * by_vector
         return score.steering + share * penalty, total
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.optimize  # noqa: F401  (its own copy of BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The searches' matrices are tiny. On a busy machine, waiting for BLAS threads would take most of the time."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def staged_lbfgs(search: Search) -> None:

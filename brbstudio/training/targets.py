@@ -56,7 +56,10 @@ def encode_targets(
     names = [(name, index) for index, each in enumerate(base.outcomes) for name in each.aliases]
     names += [(each.name, index) for index, each in enumerate(base.outcomes)]  # last, so that a name beats an alias
     found = cells.to_positions(text, [name for name, _ in names])
-    named, unknown = np.isfinite(found), np.flatnonzero(np.isinf(found))
+    # These mark a missing reading, but as a label they may mean "no fault", so their rows must not just be dropped.
+    denials = text.str.strip_chars().str.to_lowercase().is_in(["none", "无"]).fill_null(False).to_numpy()
+    named = np.isfinite(found)
+    unknown = np.flatnonzero(np.isinf(found) | (denials & ~named))
     if not len(unknown):
         values = np.full(len(found), np.nan)
         values[named] = np.array([index for _, index in names])[found[named].astype(int)]

@@ -14,7 +14,7 @@ from brbstudio.core.progress import Progress
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import activity
 from brbstudio.training.objective import Objective, Score
-from brbstudio.training.optimisers import METHODS, MOST_WORK, Enough, Search, lbfgs
+from brbstudio.training.optimisers import METHODS, MOST_WORK, Enough, Search, lbfgs, one_blas_thread
 from brbstudio.training.parameters import Parameters
 from brbstudio.training.prior import Prior
 from brbstudio.training.settings import Group, Settings
@@ -102,7 +102,8 @@ class Tuner:
         self._watched = self._sample(self._training), self._validation and self._sample(self._validation)
         self._x = self._parameters.start
         self._history, self._best = [self._measure(self._x)], 0
-        self._closest = 0
+        self._closest = 0  # the iteration of the least validation loss, which `_no_worse` may have kept from being best
+        self._batched = settings.optimiser == "lbfgs" and self._training.work > MOST_WORK
 
     def run(self) -> None:
         settings, parameters = self._settings, self._parameters
@@ -110,10 +111,11 @@ class Tuner:
         accuracy = self._history[0].training.accuracy
         prior = Prior(parameters, self._all, settings.caution, accuracy) if settings.optimiser == "lbfgs" else None
         search = Search(parameters, self._training, self._x, self._iterations, settings.seed, self._visit, prior)
-        with suppress(Enough):
-            self._method.run(search)
-        if prior and self._validation and self._best and self._training.work <= MOST_WORK:
-            self._finish(search)
+        with one_blas_thread():
+            with suppress(Enough):
+                self._method.run(search)
+            if prior and self._validation and self._best and not self._batched:
+                self._finish(search)
 
     def result(self) -> Tuned:
         x, best, validation = self._x, self._best, self._validation
@@ -145,8 +147,7 @@ class Tuner:
             self._x, self._best = x, now
         self._report(x)
         # Batches are noisy until their step has fallen, so they run to the end.
-        steady = self._settings.optimiser != "lbfgs" or self._training.work <= MOST_WORK
-        if self._validation and steady and now - self._closest >= self._method.patience:
+        if self._validation and not self._batched and now - self._closest >= self._method.patience:
             raise Enough
 
     def _report(self, x: np.ndarray) -> None:

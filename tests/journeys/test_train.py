@@ -54,7 +54,7 @@ def test_a_second_run_on_another_split_is_not_called_unseen(studio, page):
     studio.click("Start training")
     assert page.current.candidate.evaluation.exposure == "partly_seen"
     assert page.live.table.cells.rows == 2
-    assert len(page.live.loss.listDataItems()) == 6
+    assert len(page.live.loss.lines) == 4
 
 
 def test_locks_hold_and_outdate_a_candidate(studio, page):

@@ -53,9 +53,10 @@ def test_numeric_labels_round_trip(labels):
     assert model.predict(np.full((1, 3), np.nan)).tolist() == [-2 if -1 in y else -1]
 
 
-def test_labels_keep_their_spelling_and_blanks_are_left_out():
-    y = [None, np.nan, *np.char.upper(NAMES[2:]).tolist()]
-    model = BRBClassifier(grid_base()).fit(X, y)
+@pytest.mark.parametrize("base", [grid_base(), None])
+def test_labels_keep_their_spelling_and_blanks_are_left_out(base):
+    y = [None, np.nan, "", pd.NA, *np.char.upper(NAMES[4:]).tolist()]
+    model = BRBClassifier(base, max_rules=8).fit(X, y)
     assert model.classes_.tolist() == ["LEAK", "NORMAL", "WEAR"]
     assert model.predict(NOTHING).tolist() == ["undiagnosed"]
     shares = model.predict_proba(np.vstack([X, NOTHING]))
@@ -73,6 +74,7 @@ def test_integer_labels_name_outcomes():
     ("model", "rows", "y", "message"),
     [
         (BRBClassifier(grid_base()), 240, [*NAMES[:-1], "rust"], "row 240.*“rust” is not an outcome"),
+        (BRBClassifier(grid_base()), 240, [*NAMES[:-1], "无"], "“无” is not an outcome"),
         (BRBClassifier(grid_base()), 240, ["wear"] * 240, "only one class, “wear”"),
         (BRBClassifier(grid_base()), 3, OUTCOMES, "Too few rows to train on: 3"),
         (BRBClassifier(grid_base()), 240, None, "target y is missing"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from brbstudio.gui.widgets.plot import Plot
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
 from brbstudio.project.project import Project
 from brbstudio.render.theme import faded, series_colour, theme
+from brbstudio.rules.wording import number
 from brbstudio.workflows.compare import Comparison, compare, comparison_table, exposure_note, study_names
 from brbstudio.workflows.evaluate import figure_name, figure_text, read_examples
 
@@ -113,9 +115,15 @@ class ComparisonView(QStackedWidget):
             ["", "", "", tr("Standard deviation over the splits"), tr("The share of the expert's belief that moved")],
         )
         self.table.fit_columns()
-        for place, result in enumerate(comparison.results):
-            values, colour = np.array(result.values) * (1 if key == "mse" else 100), colours[result.study]
-            low, first, median, third, high = np.percentile(values, [0, 25, 50, 75, 100])
+        boxes = np.array([np.percentile(each.values, [0, 25, 50, 75, 100]) for each in comparison.results])
+        # The untuned error can be ten times the others, which would flatten their boxes.
+        logarithmic = key == "mse" and boxes.size > 0 and 0 < 5 * boxes.min() < boxes.max()
+        self.plot.getAxis("bottom").setTicks([_decade_ticks(boxes.min(), boxes.max())] if logarithmic else None)
+        boxes = np.log10(boxes) if logarithmic else boxes * (1 if key == "mse" else 100)
+        for place, (result, (low, first, median, third, high)) in enumerate(
+            zip(comparison.results, boxes, strict=True)
+        ):
+            colour = colours[result.study]
             self.plot.plot([low, high], [place, place], pen=colour)
             box = pg.BarGraphItem(x0=[first], x1=[third], y=[place], height=0.6, pen=colour, brush=faded(colour, 0.35))
             self.plot.addItem(box)
@@ -127,3 +135,9 @@ class ComparisonView(QStackedWidget):
     def _save(self) -> None:
         if self.comparison:
             export_table(self._page, tr("Comparison"), partial(comparison_table, self.comparison))
+
+
+def _decade_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    values = [step * 10.0**power for power in powers for step in ((1, 2, 5) if len(powers) <= 3 else (1,))]
+    return [(math.log10(value), number(value)) for value in values]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
@@ -21,7 +23,42 @@ from brbstudio.rules.parts import Attribute
 from brbstudio.training.objective import Score
 from brbstudio.workflows.evaluate import figure_text
 
-_DASHED = Qt.PenStyle.DashLine
+_POINTS = 150
+
+
+class Line(NamedTuple):
+    x: np.ndarray
+    y: np.ndarray
+    colour: QColor
+    width: int = 1
+    dashed: bool = False
+
+
+class Lines(Plot):
+    """Keeps its items from one drawing to the next: building them anew would stall the window during a run."""
+
+    def __init__(self, x_title: str = "", hint: str = "") -> None:
+        super().__init__(x_title)
+        self.lines: list[pg.PlotCurveItem] = []
+        self._marks = pg.ScatterPlotItem(size=9, pen=theme().surface)
+        self._marks.setZValue(1)
+        self.addItem(self._marks)
+        self._hint = label(hint, "muted")
+        self.setLayout(row(None, self._hint, None))
+
+    def draw(self, lines: list[Line], marks: Sequence[dict[str, Any]] = ()) -> None:
+        while len(self.lines) > len(lines):
+            self.removeItem(self.lines.pop())
+        while len(self.lines) < len(lines):
+            self.lines.append(pg.PlotCurveItem(antialias=True))
+            self.addItem(self.lines[-1])
+        for item, line in zip(self.lines, lines, strict=True):
+            style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
+            item.setData(line.x, line.y, pen=pg.mkPen(line.colour, width=line.width, style=style))
+        self._marks.setData(list(marks))
+        self._hint.setVisible(not lines)
+        for side in ("left", "bottom"):
+            self.showAxis(side, bool(lines))
 
 
 class LiveView(QWidget):
@@ -29,7 +66,8 @@ class LiveView(QWidget):
         super().__init__()
         self._runs: list[Run] = []
         self._before = self._after = tuple[Attribute, ...]()
-        self.loss, self.accuracy, self.curves = Plot(tr("Iteration")), Plot(tr("Iteration")), Plot()
+        hint = tr("Choose Start training to see this curve.")
+        self.loss, self.accuracy, self.curves = Lines(tr("Iteration"), hint), Lines(tr("Iteration"), hint), Lines()
         self._accuracy_title, self._grades = label(kind="heading"), Legend()
         self.attribute = Choice(on_pick=lambda _: self._draw_curves())
         self.attribute.setMaximumWidth(180)
@@ -61,17 +99,17 @@ class LiveView(QWidget):
     def show_runs(self, runs: list[Run], current: Run | None, base: RuleBase, numeric: bool) -> None:
         self._runs = list(runs)
         self._accuracy_title.setText("R²" if numeric else tr("Class-weighted accuracy"))
-        comparable = [run for run in runs if run.snapshot and run.numeric == numeric]
-        _draw(self.loss, comparable, current, lambda score: score.loss if numeric else score.steering)
-        _draw(self.accuracy, comparable, current, lambda score: 1 - score.steering if numeric else 100 * score.accuracy)
-        self._listed.show(
-            [tr("Run|noun"), tr("Optimiser"), tr("Test score"), tr("Status")], [_line(run) for run in runs]
-        )
+        self._listed.show([tr("Run|noun"), tr("Optimiser"), tr("Test score"), tr("Status")], list(map(_line, runs)))
         self.table.fit_columns()
         self._clear.setEnabled(any(run is not current for run in runs))
         if current:
             self.table.selectRow(runs.index(current))
+        self.draw(current, base, numeric)
 
+    def draw(self, current: Run | None, base: RuleBase, numeric: bool) -> None:
+        comparable = [run for run in self._runs if run.snapshot and run.numeric == numeric]
+        _draw(self.loss, comparable, current, lambda score: score.loss if numeric else score.steering)
+        _draw(self.accuracy, comparable, current, lambda score: 1 - score.steering if numeric else 100 * score.accuracy)
         self._before = self._after = base.attributes
         if current and current.candidate:
             self._before, self._after = (
@@ -87,42 +125,35 @@ class LiveView(QWidget):
         self._draw_curves()
 
     def _draw_curves(self) -> None:
-        self.curves.clear()
         if (index := self.attribute.value()) is None:
+            self.curves.draw([])
             self._grades.set_entries([])
             return
         before, after = self._before[index], self._after[index]
-        x = np.union1d(np.linspace(before.values[0], before.values[-1], 300), before.values + after.values)
+        x = np.union1d(np.linspace(before.values[0], before.values[-1], _POINTS), before.values + after.values)
         colours = [series_colour(index) for index in range(len(before.grades))]
-        for colour, old, new in zip(colours, memberships(before, x).T, memberships(after, x).T, strict=True):
-            if after != before:
-                self.curves.plot(x, old, pen=pg.mkPen(faded(colour, 0.55), style=_DASHED), antialias=True)
-            self.curves.plot(x, new, pen=pg.mkPen(colour, width=2), antialias=True)
+        lines = [Line(x, y, colour, width=2) for colour, y in zip(colours, memberships(after, x).T, strict=True)]
+        if after != before:
+            olds = zip(colours, memberships(before, x).T, strict=True)
+            lines += [Line(x, y, faded(colour, 0.6), dashed=True) for colour, y in olds]
+        self.curves.draw(lines)
         self._grades.set_entries(zip((grade.name for grade in before.grades), colours, strict=True))
 
 
-def _draw(plot: Plot, runs: list[Run], current: Run | None, figure: Callable[[Score], float]) -> None:
-    plot.clear()
-    for side in ("left", "bottom"):
-        plot.showAxis(side, bool(runs))
-    if not runs:
-        hint = pg.TextItem(tr("Choose Start training to see this curve."), theme().faint, anchor=(0.5, 0.5))
-        plot.addItem(hint)
-        plot.setRange(xRange=(-1, 1), yRange=(-1, 1))
-        return
+def _draw(plot: Lines, runs: list[Run], current: Run | None, figure: Callable[[Score], float]) -> None:
+    lines, marks = [], []
     for run in runs:
         history = run.snapshot.history if run.snapshot else ()
-        x = np.unique(np.linspace(0, len(history) - 1, 300).round().astype(int))
+        x = np.unique(np.linspace(0, len(history) - 1, _POINTS).round().astype(int))
         training, validation = np.array([[figure(score) for score in history[each]] for each in x]).T
-        colour = run.colour if run is current else faded(run.colour, 0.6)
-        plot.plot(x, training, pen=pg.mkPen(colour, style=_DASHED), antialias=True)
+        colour = run.colour if run is current else faded(run.colour, 0.7)
+        lines.append(Line(x, training, colour, dashed=True))
         if history[0].validation is not history[0].training:
-            plot.plot(x, validation, pen=pg.mkPen(colour, width=2 if run is current else 1), antialias=True)
+            lines.append(Line(x, validation, colour, width=2 if run is current else 1))
         if run.candidate:
             best = run.candidate.tuned.best
-            mark = {"symbol": "o", "symbolSize": 9, "symbolBrush": run.colour, "symbolPen": theme().surface}
-            plot.plot([best], [figure(history[best].validation)], **mark)
-    plot.enableAutoRange()
+            marks.append({"pos": (best, figure(history[best].validation)), "brush": run.colour})
+    plot.draw(lines, marks)
 
 
 def _line(run: Run) -> list[Cell | str]:

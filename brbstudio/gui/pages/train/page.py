@@ -221,7 +221,7 @@ class TrainPage(Page):
         if step.detail is not run.snapshot:
             run.snapshot = step.detail
             if self.live.isVisible():
-                self._show_tab()
+                self.live.draw(self.current, self.project.base, self._numeric)
 
     def _trained(self, run: Run, candidate: Candidate) -> None:
         run.candidate, run.numeric, self.current = candidate, candidate.trained_on.targets.numeric, run
