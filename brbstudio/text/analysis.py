@@ -59,7 +59,7 @@ def analyse(text: str, lexicon: Lexicon, curves: Mapping[str, Attribute], progre
     for token in tokens:
         if token.kind == "attribute" and cleaned.text[token.start : token.end] not in lexicon.parts:
             marks[token] = mark(token, "attribute", token.value)
-    for case in split_cases(tokens, len(cleaned.text)) if tokens else ():
+    for case in split_cases(tokens, cleaned.text) if tokens else ():
         readings = CaseReader(cleaned.text, lexicon, StateReader(cleaned.text, lexicon, curves)).read(case)
         for phrase in (phrase for reading in readings for phrase in reading.phrases):
             marks[phrase.term] = mark(phrase.term, phrase.term.kind, phrase.term.value, phrase.role)

@@ -12,6 +12,8 @@ from brbstudio.text.statements import INVESTIGATION, Statement
 
 _REACH = 500
 """Characters. Phrases further apart than this are not about the same event."""
+_ADVICE_REACH = 24
+"""Tokens."""
 _MOST_ALTERNATIVES = 16
 
 
@@ -87,12 +89,16 @@ def _units(readings: list[Reading]) -> Iterator[tuple[Episode, bool]]:
         if whole.complete and not any("finding" in each.kinds for each in whole.statements):
             yield whole, True
             continue
-        for piece in pieces:
-            kinds = piece.statements[0].kinds
-            yield (
-                piece,
-                "instruction" in kinds and bool(kinds & {"condition", "when"}) and not _concludes(piece.statements[0]),
-            )
+        yield from ((piece, _is_advice(piece)) for piece in pieces)
+
+
+def _is_advice(piece: Episode) -> bool:
+    statement = piece.statements[0]
+    if not statement.kinds & {"condition", "when"} or _concludes(statement):
+        return False
+    end = max(phrase.anchor for phrase in piece.phenomena + piece.causes)
+    after = bisect_left(statement.tokens, end, key=lambda token: token.start)
+    return any(token.kind == "instruction" for token in statement.tokens[after : after + _ADVICE_REACH])
 
 
 def _concludes(statement: Statement) -> bool:
@@ -116,6 +122,9 @@ def _continues(episode: Episode, piece: Episode) -> bool:
         return True
     if _same_fault_again(episode, piece):
         return True
+    investigating = len(episode.statements) > 1 and episode.statements[-1].kinds & INVESTIGATION
+    if investigating and piece.cause_first and statement.before <= {"end"}:
+        return True  # How what was found came about.
     opening = statement.tokens[0].kind
     return bool(statement.kinds & INVESTIGATION or opening == "therefore") and not _contradicts(episode, piece)
 

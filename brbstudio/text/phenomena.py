@@ -112,6 +112,7 @@ class StateReader:
         only_hot = self._form(term) in self._lexicon.parts
         edge, unknown, allowed, clauses, previous = term.end, 0, _NEAR, 0, term
         reading: Phrase | None = None
+        measured = False
         for place, token in enumerate(ahead):
             unknown += unknown_between(self._text, edge, token.start)
             kind, edge = token.kind, token.end
@@ -131,6 +132,12 @@ class StateReader:
                     unknown, allowed = 0, _NEAR
                 elif previous.kind != "reference":
                     break
+            elif kind == "verdict" and measured and not reading:
+                # 13.5V，说明发电正常
+                judged = next(
+                    (each for each in ahead[place + 1 :][:4] if each.kind in ("state", "comma", "negation")), token
+                )
+                return [Phrase(term, judged, "N")] if (judged.kind, judged.value) == ("state", "N") else []
             elif kind in _STOPS or (kind == "leads_to" and self._form(token) not in ("会", "就会", "将会", "will")):
                 break
             elif kind == "hot":
@@ -150,7 +157,7 @@ class StateReader:
                 if not self._overruled(previous, ahead[place + 1 :]):
                     return [Phrase(term, token, token.value), *self._alternative(term, token, ahead[place + 1 :])]
             elif kind == "number" and reading is None and unknown <= _NEAR:
-                reading = self._reading(term, previous, token, ahead[place + 1 :])
+                measured, reading = True, self._reading(term, previous, token, ahead[place + 1 :])
             elif kind == "only" and unknown <= (_NEAR if clauses else 2 * _NEAR) and self._says_how_much(token):
                 graded = [self._grade(term, each.value) for each in ahead[place + 1 :][:2] if each.kind == "number"]
                 return [Phrase(term, token, next(filter(None, graded), "L"))]
@@ -202,6 +209,10 @@ class StateReader:
         )
         if previous.kind == "reference" or not (number.unit or stated):
             return None
+        changed = next((each.value for each in rest[:3] if each.kind == "number"), None)
+        if changed and self._text.endswith(("从", "由", "from "), 0, token.start):
+            state = self._grade(term, changed) or compare(changed, number)
+            return Phrase(term, token, state) if state else None
         state = self._grade(term, number)
         if state is None and (number.is_reading or not number.unit):
             kinds = [each.kind for each in rest]

@@ -42,6 +42,8 @@ class _Scope:
     distance: int = 0
     check: bool = False
     instruction: bool = False
+    inspected: bool = False
+    """Whether a clause has ended in 检查, so that its result follows."""
     supposed: bool = False
     repairing: bool = False
     repaired: bool = False
@@ -155,6 +157,7 @@ class CaseReader:
         match kind:
             case "comma":
                 scope.clause, scope.check = scope.clause + 1, False
+                scope.inspected |= index > 0 and tokens[index - 1].kind == "measure" and not scope.instruction
                 if scope.after_state and _starts_a_chain(_rest_of_clause(tokens, index)):
                     scope.mode, scope.after_state, scope.links = "", False, 0
                 if scope.instruction and any(each.kind == "leads_to" for each in tokens[index : index + _NEARBY]):
@@ -169,8 +172,8 @@ class CaseReader:
                 scope.distance = 0
             case "number" if scope.mode == "cause" and not token.value.unit:
                 scope.last = None  # a list that is numbered without any mark
-            case "when" if scope.mode == "cause":
-                scope.mode = "observed"
+            case "when":
+                scope.mode, scope.instruction = "observed" if scope.mode == "cause" else scope.mode, False
             case "check":
                 scope.check = True
             case "instruction":
@@ -228,7 +231,8 @@ class CaseReader:
             return phrase.role
         if scope.check:
             return "check"
-        if statement.section == "remedy" and not statement.kinds & {"because", "verdict", "finding", "leads_to"}:
+        reports = scope.inspected or statement.kinds & {"because", "verdict", "finding", "leads_to"}
+        if statement.section == "remedy" and not reports:
             return "repair"
         if (scope.instruction or scope.repairing) and not (statement.section == "cause" and statement.listed):
             return "repair"
@@ -360,7 +364,7 @@ class CaseReader:
             faults = [phrase for phrase in reading.phrases if not phrase.state and phrase.role == "used"]
             if statement.listed and statement.section == "cause" and "finding" not in statement.kinds:
                 candidates += [] if found else faults
-            elif candidates and (found or "finding" in statement.kinds):
+            elif candidates and statement.section != "remedy" and (found or statement.kinds & {"finding", "verdict"}):
                 found.update(phrase.term.value for phrase in faults)
         self._rule_out([each for each in candidates if found and each.term.value not in found])
 

@@ -48,11 +48,11 @@ class Statement:
         return next((_SECTIONS[token.kind] for token in self.tokens if token.kind in _SECTIONS), None)
 
 
-def split_cases(tokens: list[Token], length: int) -> list[list[Statement]]:
+def split_cases(tokens: list[Token], text: str) -> list[list[Statement]]:
     cases: list[list[Statement]] = [[]]
     section: Section = "plain"
     explained = listed = False
-    for statement in _statements(tokens, length):
+    for statement in _statements(tokens, text):
         heading, case = statement.heading, cases[-1]
         if case and (_opens_case(statement, case[-1]) or (heading == "symptom" and explained)):
             has_title = heading == "symptom" and len(case) > 1 and _is_title(case[-1], statement)
@@ -78,9 +78,15 @@ def split_cases(tokens: list[Token], length: int) -> list[list[Statement]]:
     return cases
 
 
-def _statements(tokens: list[Token], length: int) -> list[Statement]:
+def _statements(tokens: list[Token], text: str) -> list[Statement]:
     statements, current = [], Statement(0)
-    for token in [*tokens, Token(length, length, "end")]:
+    for token in [*tokens, Token(len(text), len(text), "end")]:
+        if (
+            token.kind == "symptom_heading"
+            and "comma" in current.kinds
+            and ":" not in text[token.end - 1 : token.end + 1]
+        ):
+            continue  # It is part of a sentence.
         # A heading ends what stands before it, but a title may run straight into 故障现象.
         cuts = token.kind in _SECTIONS and (token.kind != "symptom_heading" or bool(current.kinds & set(_SECTIONS)))
         if token.kind in _BREAKS or cuts:
