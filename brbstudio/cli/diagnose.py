@@ -2,6 +2,7 @@ import argparse
 from pathlib import Path
 
 from brbstudio.cli import common
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 
 
@@ -10,16 +11,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
     common.add_data(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=tr("write to this .csv or .xlsx file"))
     parser.add_argument("--with-data", action="store_true", help=tr("add the table's own columns to the results"))
+    about = tr("add the results of Dempster's rule, and compare the error rates on the target column")
+    parser.add_argument("--baseline", action="store_true", help=about)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from brbstudio.workflows.diagnose import analyse, results_table, results_with_data
+    from brbstudio.workflows.priorities import constraints_of, prioritise
 
     common.refuse_overwriting(arguments.output, arguments.model, arguments.data)
     project, data = common.open_model_and_data(arguments)
     with common.progress_bar() as progress:
         analysis = analyse(project.base, data, progress)
     common.notify(analysis.samples.notices())
-    results = results_table(analysis)
+    if priorities := prioritise(project, analysis) if constraints_of(project) else None:
+        if priorities.ages.errors:
+            raise InputError("\n".join(priorities.ages.errors))
+        common.notify(priorities.ages.notices)
+    results = results_table(analysis, priorities)
+    if arguments.baseline:
+        from brbstudio.workflows.baseline import compare_with_dempster
+
+        baseline = compare_with_dempster(project, analysis)
+        common.notify([baseline.summary])
+        results = results.with_columns(**baseline.columns())
     common.write_frame(results_with_data(analysis, results) if arguments.with_data else results, arguments.output)
     return 0

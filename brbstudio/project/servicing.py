@@ -9,8 +9,8 @@ from typing import Literal
 from brbstudio.project.cases import CaseBase
 from brbstudio.service.model import Link, Part
 
-Action = Literal["replaced", "repaired", "inspected"]
-ACTIONS: tuple[Action, ...] = ("replaced", "repaired", "inspected")
+Action = Literal["replaced", "repaired", "inspected", "other"]
+ACTIONS: tuple[Action, ...] = ("replaced", "repaired", "inspected", "other")
 
 
 @dataclass(frozen=True, slots=True)

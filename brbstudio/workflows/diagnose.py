@@ -13,6 +13,7 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import raise_errors
 from brbstudio.rules.codes import Flag, Reason
 from brbstudio.rules.diagnosis import Diagnosis, diagnose
+from brbstudio.workflows.priorities import Priorities
 from brbstudio.workflows.samples import Samples, read_samples
 
 
@@ -35,7 +36,7 @@ def analyse(base: RuleBase, data: Dataset, progress: Progress | None = None) -> 
     return Analysis(base, samples, diagnose(base, samples.readings, progress))
 
 
-def results_table(analysis: Analysis) -> pl.DataFrame:
+def results_table(analysis: Analysis, priorities: Priorities | None = None) -> pl.DataFrame:
     """One row per sample. The column names and status words are the same in every language."""
     result, names = analysis.diagnosis, [outcome.name for outcome in analysis.base.outcomes]
     columns = {
@@ -45,10 +46,13 @@ def results_table(analysis: Analysis) -> pl.DataFrame:
         "leading": _words([*names, None], result.leading_index),
         **{f"belief:{name}": result.beliefs[:, index] for index, name in enumerate(names)},
         "unassigned": result.unassigned,
-        "flags": _flags(result),
+        "flags": _flags(result, priorities.flags() if priorities else {}),
     }
     if result.utility is not None:
         columns["utility"] = result.utility
+    if priorities and priorities.constraints:
+        for name, values in zip(priorities.names, priorities.values, strict=True):
+            columns[f"priority:{name}"] = pl.Series(values, nan_to_null=True)
     return pl.DataFrame(columns)
 
 
@@ -70,12 +74,13 @@ def _words(words: list[str | None] | list[str], codes: np.ndarray) -> pl.Series:
     return pl.Series(words, dtype=pl.String).gather(codes.astype(np.int64))
 
 
-def _flags(result: Diagnosis) -> pl.Series:
-    """Such as `missing:voltage;above_range:angle`, and then why the row is undecided."""
+def _flags(result: Diagnosis, about_ages: dict[str, np.ndarray]) -> pl.Series:
+    """Such as `missing:voltage;above_range:angle`, then those about ages, and then why the row is undecided."""
     parts = [
         _words([f"{flag.name.lower()}:{attribute.name}" if flag else None for flag in Flag], result.flags[:, index])
         for index, attribute in enumerate(result.base.attributes)
         if result.flags[:, index].any()
     ]
+    parts += [_words([None, flag], rows) for flag, rows in about_ages.items()]
     parts.append(_words([each.name.lower() if each.status == "undecided" else None for each in Reason], result.reasons))
     return pl.select(pl.concat_str(parts, separator=";", ignore_nulls=True).replace("", None)).to_series()

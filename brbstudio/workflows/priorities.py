@@ -1,4 +1,4 @@
-"""What to inspect first for one diagnosis, and why."""
+"""What to inspect first: for a table, and for one diagnosis with the reasons."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,6 +23,40 @@ from brbstudio.service.constraints import Constraints
 from brbstudio.service.curves import risk_at
 from brbstudio.service.model import USUAL_RISK, Part
 from brbstudio.workflows import service_ages
+
+if TYPE_CHECKING:
+    from brbstudio.workflows.diagnose import Analysis
+
+
+@dataclass(frozen=True, eq=False)
+class Priorities:
+    """Of every sample of an analysis."""
+
+    constraints: Constraints
+    ages: service_ages.Ages
+    values: np.ndarray
+    """Faults × rows. NaN where there is nothing to inspect."""
+
+    @property
+    def names(self) -> list[str]:
+        return [self.constraints.base.outcomes[index].name for index in self.constraints.faults]
+
+    def flags(self) -> dict[str, np.ndarray]:
+        """The rows that have each flag, as masks. An unknown age counts only where there is something to inspect."""
+        found = {}
+        for part in self.constraints.wearing:
+            if (refused := self.ages.refused.get(part.id)) is not None:
+                found[f"bad_age:{part.name}"] = refused
+            if (unknown := np.isnan(self.ages.values[part.id])).any():
+                found[f"unknown_age:{part.name}"] = unknown & ~np.isnan(self.values[0])
+        return found
+
+
+def prioritise(project: Project, analysis: Analysis) -> Priorities:
+    """Without a service model, these are the faults' shares of belief."""
+    constraints, result = constraints_of(project, analysis.base), analysis.diagnosis
+    ages = service_ages.read_ages(constraints.wearing, project.servicing.log, analysis.data)
+    return Priorities(constraints, ages, constraints.priorities(result.beliefs, result.diagnosis_index, ages.values))
 
 
 @dataclass(frozen=True)
@@ -145,15 +180,35 @@ def inspection_order(
 def ages_at(project: Project, parts: list[Part], row: int | None, equipment: str = "") -> dict[str, Age]:
     """By part id: for a row of the data, or else for `equipment` now."""
     time: datetime | None = datetime.now()
-    ages = {part.id: Age() for part in parts}
+    ages, clocks = {part.id: Age() for part in parts}, service_ages.clocks_of(project.servicing.log)
     if row is not None and (data := project.data) is not None:
         columns = service_ages.age_columns(parts, data).found
         ages = {part.id: service_ages.age_of_sample(data, row, columns.get(part.column)) for part in parts}
-        time, equipment = service_ages.sample_time(data, row), service_ages.sample_equipment(data, row)
-    clocks = service_ages.clocks_of(project.servicing.log)
+        time = service_ages.sample_time(data, row) if clocks else None
+        equipment = service_ages.sample_equipment(data, row)
     for part in parts:
         if ages[part.id].value is None and (age := service_ages.logged_age(clocks, part, equipment, time)) is not None:
             ages[part.id] = replace(ages[part.id], value=age, source="log")
+    return ages
+
+
+def present_ages(project: Project, equipment: str) -> dict[str, Age]:
+    """By part id: from the log as it stands now or, where that is silent, from the equipment's latest sample."""
+    parts = list(project.servicing.parts)
+    ages = ages_at(project, parts, None, equipment)
+    if (data := project.data) is None:
+        return ages
+    groups = [
+        rows for name, rows in service_ages.rows_by_equipment(data).items() if name_key(name) == name_key(equipment)
+    ]
+    rows = np.sort(np.concatenate([np.empty(0, dtype=np.intp), *groups]))
+    if dates := service_ages.sample_dates(data):
+        rows = rows[np.argsort(dates.values.to_numpy()[rows].view(np.int64), kind="stable")]
+    columns = service_ages.age_columns(parts, data).found
+    for part in parts:
+        column = columns.get(part.column) if ages[part.id].value is None else None
+        if column and len(stated := rows[~np.isnan(data.read(column)[rows])]):
+            ages[part.id] = service_ages.age_of_sample(data, int(stated[-1]), column)
     return ages
 
 

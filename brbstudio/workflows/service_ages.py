@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from brbstudio.core.language import tr
+from brbstudio.core.memo import Same
 from brbstudio.project.cases import Age
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.servicing import Entry
@@ -20,7 +22,6 @@ from brbstudio.service.model import Part
 from brbstudio.workflows.samples import row_place
 
 _DAY = np.timedelta64(1, "D")
-_MOST_NOTICES = 20
 
 Clocks = dict[tuple[str, str], np.ndarray]
 """By part id and equipment key: the times of the replacements, in order."""
@@ -28,6 +29,12 @@ Clocks = dict[tuple[str, str], np.ndarray]
 
 def clocks_of(log: Sequence[Entry]) -> Clocks:
     """A replacement without a usable date may be the latest, so that part's clock is unknown until it is mended."""
+    return _clocks(Same(log))
+
+
+@lru_cache(maxsize=2)
+def _clocks(same: Same[Sequence[Entry]]) -> Clocks:
+    log = same.value
     times: dict[tuple[str, str], list[datetime | None]] = {}
     keys = {name: name_key(name) for name in {entry.equipment for entry in log}}
     for entry in log:
@@ -107,13 +114,13 @@ class Ages:
     values: dict[str, np.ndarray] = field(default_factory=dict)
     """NaN where unknown."""
     refused: dict[str, np.ndarray] = field(default_factory=dict)
-    """The rows whose cell is negative or no number."""
+    """Per row: whether its cell is negative or no number."""
     errors: list[str] = field(default_factory=list)
     """About columns that are ambiguous or in another unit, and were not read."""
     notices: list[str] = field(default_factory=list)
 
 
-def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset) -> Ages:
+def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset, most_notices: int = 20) -> Ages:
     matches, clocks = age_columns(parts, data), clocks_of(log)
     ages = Ages(errors=[f"{data.name}: {problem}" for problem in matches.problems.values()])
     dated = False
@@ -122,10 +129,10 @@ def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset) -> Age
         values = data.read(column) if column else np.full(len(data), np.nan)
         if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
             values = values.copy()
-            if column and len(refused := np.flatnonzero((values < 0) | np.isinf(values))):
+            if column and (refused := (values < 0) | np.isinf(values)).any():
                 values[refused] = np.nan
                 ages.refused[part.id] = refused
-                ages.notices.extend(_about_cells(data, column, refused, refused_age))
+                ages.notices.extend(_about_cells(data, column, refused, refused_age, most_notices))
             if data.time and any(key[0] == part.id for key in clocks):
                 dated = True
                 _fill_from_log(values, part, clocks, data)
@@ -134,8 +141,8 @@ def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset) -> Age
         ages.values[part.id] = values
     if dated and data.time and (dates := sample_dates(data)):
         for bad, cause in ((dates.ambiguous, ambiguous_date), (dates.unreadable, unreadable_date)):
-            ages.notices.extend(_about_cells(data, data.time, bad.arg_true().to_numpy(), cause))
-    if undated := sum(entry.time is None for entry in log):
+            ages.notices.extend(_about_cells(data, data.time, bad.to_numpy(), cause, most_notices))
+    if parts and (undated := sum(entry.time is None for entry in log)):
         ages.notices.append(tr("Entries of the service log without a usable date: {count:,}.", count=undated))
     return ages
 
@@ -164,7 +171,8 @@ def _never_known(part: Part) -> str:
     return tr("The log gives no age of “{part}” for these samples, so the mean of its curve is used.", part=part.name)
 
 
-def _about_cells(data: Dataset, column: str, rows: np.ndarray, cause: Callable[[str], str]) -> list[str]:
+def _about_cells(data: Dataset, column: str, bad: np.ndarray, cause: Callable[[str], str], most: int) -> list[str]:
+    rows = np.flatnonzero(bad)
     lines = [
         tr(
             "{file}: {place}, column “{column}”: {cause}",
@@ -173,7 +181,7 @@ def _about_cells(data: Dataset, column: str, rows: np.ndarray, cause: Callable[[
             column=column,
             cause=cause(data.text(column)[row]),
         )
-        for row in rows[:_MOST_NOTICES].tolist()
+        for row in rows[:most].tolist()
     ]
     if more := len(rows) - len(lines):
         lines.append(tr("{count:,} more cells could not be read.", count=more))

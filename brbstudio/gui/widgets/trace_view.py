@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Jobs, Latest
-from brbstudio.gui.widgets.basics import Choice, button, column, plain, scrolling, set_kind
+from brbstudio.gui.widgets.basics import Choice, button, column, panel, plain, scrolling, set_kind
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.pictures import offer_picture
 from brbstudio.render.reading_card import ReadingCard
@@ -35,6 +36,8 @@ class TraceCanvas(QWidget):
         self.fields: dict[int, QLineEdit | Choice] = {}
         """By the attribute's position."""
         self.stages, self.most_rules = STAGES, _FIRST_RULES
+        self.room: Callable[[], float] = lambda: (self.parentWidget() or self).height()
+        """The height within which the picture tries to stay."""
         self._editable = editable
         self._explanation: Explanation | None = None
         self._fields_for: list[tuple[int, Attribute]] = []
@@ -46,7 +49,7 @@ class TraceCanvas(QWidget):
 
     def show_explanation(self, explanation: Explanation | None) -> None:
         self._explanation, self._pointed = explanation, None
-        room = (self.parentWidget() or self).height()
+        room = self.room()
         self.picture = TracePicture(explanation, self.width() - 1, self.most_rules, room) if explanation else None
         self.setMinimumHeight(math.ceil(self.picture.height) if self.picture else 0)
         if self._editable:
@@ -213,18 +216,31 @@ class TraceView(QWidget):
         self.rule_clicked = self.canvas.rule_clicked
         self.sentence, self.advice, self._what_if = Notice(text_kind="lead"), Notice(), Notice()
         self.explanation: Explanation | None = None
-        self._original: Scenario | None = None
-        self._scenario: Scenario | None = None
+        self.original: Scenario | None = None
+        self.scenario: Scenario | None = None
+        self.row: int | None = None
+        """The row of the data that `original` came from."""
+        self.ages: dict[str, float] = {}
+        """What the user typed, by part id."""
+        self.equipment = ""
+        """Whose log gives the ages when there is no `row`."""
         self._tracer = Latest(jobs, self, interrupt=False)
-        self.setLayout(column((scrolling(self.canvas), 1), self._what_if, self.sentence, self.advice, gap=6))
+        self._steps = column(self.canvas, None)
+        self._area = scrolling(panel(self._steps))
+        self.canvas.room = self._area.viewport().height
+        self.setLayout(column((self._area, 1), self._what_if, self.sentence, self.advice, gap=6))
+
+    def add_step(self, step: QWidget) -> None:
+        """It follows the picture, and scrolls with it."""
+        self._steps.insertWidget(self._steps.count() - 1, step)
 
     @property
     def changed(self) -> bool:
         """Whether the user has changed a reading."""
-        return self._scenario is not self._original
+        return self.scenario is not self.original
 
-    def show_scenario(self, scenario: Scenario | None) -> None:
-        self._original = scenario
+    def show_scenario(self, scenario: Scenario | None, row: int | None = None) -> None:
+        self.original, self.row = scenario, row
         self.canvas.most_rules = _FIRST_RULES
         self.restore()
 
@@ -232,18 +248,26 @@ class TraceView(QWidget):
         for field in self.canvas.fields.values():
             field.clearFocus()
         self._what_if.clear()
-        self._trace(self._original)
+        self.ages = {}
+        self._trace(self.original)
+
+    def change_age(self, part: str, age: float) -> None:
+        self._offer_way_back()
+        self.ages[part] = age
 
     def _change(self, index: int, value: float) -> None:
-        if self._scenario is None or self.explanation is None or self.explanation.trace.base is not self._scenario.base:
+        if self.scenario is None or self.explanation is None or self.explanation.trace.base is not self.scenario.base:
             return
-        if not self.changed and self._scenario.inputs:
+        self._offer_way_back()
+        self._trace(self.scenario.with_reading(index, value))
+
+    def _offer_way_back(self) -> None:
+        if not self._what_if.text() and self.original and self.original.inputs:
             back = button(tr("Back to the sample"), self.restore, "reset", "link")
             self._what_if.say(tr("What if: these are not the measured readings."), "warning", back)
-        self._trace(self._scenario.with_reading(index, value))
 
     def _trace(self, scenario: Scenario | None) -> None:
-        self._scenario = scenario
+        self.scenario = scenario
         if self.explanation and (scenario is None or scenario.base is not self.explanation.trace.base):
             self._tracer.cancel()
             self._show(None)
@@ -253,7 +277,7 @@ class TraceView(QWidget):
             self._tracer.request("", lambda _: explain(scenario), self._show)
 
     def _show(self, explanation: Explanation | None) -> None:
-        if explanation and (self._scenario is None or explanation.scenario.base is not self._scenario.base):
+        if explanation and (self.scenario is None or explanation.scenario.base is not self.scenario.base):
             return
         self.explanation = explanation
         self.canvas.show_explanation(explanation)

@@ -13,15 +13,20 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui import dialogs
+from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.diagnose.heat import HeatMap
 from brbstudio.gui.pages.diagnose.samples import SampleList
-from brbstudio.gui.widgets.basics import action, button, card, label, split
+from brbstudio.gui.pages.diagnose.service_step import ServiceStep
+from brbstudio.gui.widgets.basics import action, button, card, label, panel, row, split
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.trace_view import TraceView
+from brbstudio.render.theme import GAP
 from brbstudio.rules.whatif import Scenario
 from brbstudio.storage.tables import write_table
-from brbstudio.workflows.diagnose import results_table, results_with_data
+from brbstudio.workflows.diagnose import Analysis, results_table, results_with_data
+from brbstudio.workflows.priorities import constraints_of, prioritise
+from brbstudio.workflows.service_ages import read_ages
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -45,9 +50,15 @@ class DiagnosePage(Page):
         self.tabs, self._subject = QTabWidget(), label(kind="muted")
         self.tabs.addTab(self.trace, tr("Trace"))
         self.tabs.addTab(self.heat, tr("Activation heat map"))
-        self._subject.setFixedSize(420, 30)
-        self._subject.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop)
-        self.tabs.setCornerWidget(self._subject)
+        self.service, self._age_reader = ServiceStep(host, self.trace), Latest(self.jobs, self)
+        self._noticed: tuple[object, ...] = ()
+        self.trace.add_step(self.service)
+        self.trace.layout().addWidget(self.service.similar)  # type: ignore[union-attr]
+        self._subject.setFixedSize(420, 24)
+        self._subject.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        corner = row(self._subject, button(tr("Keep as case"), self.service.keep_case, "case", "link"))
+        corner.setContentsMargins(0, 0, 0, GAP)
+        self.tabs.setCornerWidget(panel(corner))
         self.tabs.currentChanged.connect(self._show_heat)
         self.notice, self.empty, self._no_samples = Notice(), EmptyState("diagnose"), EmptyState("data")
         self._left, self._views = QStackedWidget(), QStackedWidget()
@@ -78,15 +89,15 @@ class DiagnosePage(Page):
         usable = self._check_rule_base()
         self._views.setCurrentIndex(0 if usable else 1)
         if not usable:
-            self.notice.clear()
+            self._show_notices(None)
             self._show_trace(None, "", None)
             return
         self._show_samples_or_why_not()
         if self._given:
             self._show_trace(self._given[0], self._given[1], self._given)
         elif analysis and len(analysis.data):
-            row = self.document.sample
-            self._show_trace(analysis.samples.inputs_at(row), self._sample_title(row), (analysis, row))
+            at = self.document.sample
+            self._show_trace(analysis.samples.inputs_at(at), self._sample_title(at), (analysis, at), at)
         elif data is None or self.document.analysis_problem:
             self._show_trace({}, tr("Type readings to try the rules"), "typed")
         else:
@@ -112,8 +123,11 @@ class DiagnosePage(Page):
         if not (path := dialogs.ask_save_path(self, tr("Export results…"), name, {"xlsx": "Excel", "csv": "CSV"})):
             return
 
+        project = self.project
+
         def write(progress: Progress) -> None:
-            write_table(results_with_data(analysis, results_table(analysis))[rows], path, progress)
+            results = results_table(analysis, prioritise(project, analysis))
+            write_table(results_with_data(analysis, results)[rows], path, progress)
 
         done = tr(
             "Exported {count:,} of {total:,} samples to {file}", count=len(rows), total=len(analysis.data), file=path
@@ -149,11 +163,7 @@ class DiagnosePage(Page):
     def _show_samples_or_why_not(self) -> None:
         analysis, problem = self.document.analysis, self.document.analysis_problem
         self._left.setCurrentIndex(0 if analysis else 1)
-        if analysis is None:
-            self.notice.clear()
-        elif analysis is not self.samples.model.analysis:
-            cells = button(tr("Show the cells"), lambda: self.host.go("data"), kind="link")
-            self.notice.say("\n".join(analysis.samples.notices(most=2)), "warning", cells)
+        self._show_notices(analysis)
         if self.project.data is None:
             self._no_samples.say(
                 tr("No readings yet"),
@@ -167,6 +177,26 @@ class DiagnosePage(Page):
         elif analysis is None:
             self._no_samples.say(tr("Diagnosing"), "")
 
+    def _show_notices(self, analysis: Analysis | None) -> None:
+        parts, log = constraints_of(self.project).wearing, self.project.servicing.log
+        if (noticed := (analysis, parts, log)) == self._noticed:
+            return
+        self._noticed = noticed
+        self._age_reader.cancel()
+        if analysis is None:
+            self.notice.clear()
+            return
+
+        def work(_: Progress) -> list[str]:
+            ages = read_ages(parts, log, analysis.data, most_notices=1)
+            return [*analysis.samples.notices(most=2), *[*ages.errors, *ages.notices][:2]]
+
+        def show(lines: list[str]) -> None:
+            cells = button(tr("Show the cells"), lambda: self.host.go("data"), kind="link")
+            self.notice.say("\n".join(lines), "warning", cells)
+
+        self._age_reader.request("", work, show)
+
     def _sample_title(self, row: int) -> str:
         data = self.project.data
         assert data is not None
@@ -178,11 +208,14 @@ class DiagnosePage(Page):
             parts.append(tr("actual: {value}", value=truth))
         return " · ".join(part[:30] for part in parts if part)
 
-    def _show_trace(self, inputs: Mapping[str, float] | None, title: str, source: object) -> None:
+    def _show_trace(
+        self, inputs: Mapping[str, float] | None, title: str, source: object, row: int | None = None
+    ) -> None:
         self._subject.setText(title)
         if (traced := (id(self.project.base), source)) != self._traced:
             self._traced = traced
-            self.trace.show_scenario(None if inputs is None else Scenario(self.project.base, inputs))
+            self.trace.show_scenario(None if inputs is None else Scenario(self.project.base, inputs), row)
+        self.service.follow()
 
     def _show_heat(self) -> None:
         if self.tabs.currentWidget() is self.heat:

@@ -1,0 +1,138 @@
+"""What follows a trace: the order of inspection with the ages behind it, and the similar confirmed cases."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.gui.jobs import Latest
+from brbstudio.gui.widgets.basics import Choice, button, clear, column, label, panel, plain, row, set_kind
+from brbstudio.gui.widgets.last_step import LastStep
+from brbstudio.gui.widgets.trace_view import TraceView
+from brbstudio.project.project import Project
+from brbstudio.project.service_edits import time_text
+from brbstudio.render.theme import SMALL, WIDE
+from brbstudio.rules.cells import to_numbers
+from brbstudio.rules.whatif import explain
+from brbstudio.rules.wording import number, percent
+from brbstudio.service.model import Part
+from brbstudio.workflows.cases import Similar, similar_cases, with_new_case
+from brbstudio.workflows.priorities import InspectionOrder, constraints_of, equipment_names, inspection_order, unit_text
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+_AGES_PER_LINE = 3
+
+
+class ServiceStep(QWidget):
+    """Takes no room in a project without a service model. `similar` is placed by the page."""
+
+    def __init__(self, host: MainWindow, trace: TraceView) -> None:
+        super().__init__()
+        self._host, self._trace, self._worker = host, trace, Latest(host.jobs, self, interrupt=False)
+        self._project: Project | None = None
+        self._parts: list[Part] = []
+        self.step, self._ages, self._links = LastStep(), QGridLayout(), row(gap=SMALL)
+        self._ages.setHorizontalSpacing(2 * WIDE)
+        self._ages.setVerticalSpacing(SMALL)
+        self.fields: dict[str, QLineEdit] = {}
+        """By part id."""
+        self.equipment = Choice(on_pick=self._pick_equipment)
+        self.equipment.setAccessibleName(tr("Equipment"))
+        self.equipment.setMaximumWidth(160)
+        self._circumstances = panel(row(self.equipment, self._ages, None, gap=WIDE))
+        self.similar = panel(row(label(tr("Similar confirmed cases"), "muted"), self._links, None))
+        self.similar.hide()
+        self.setLayout(column(self.step, self._circumstances, gap=SMALL))
+        self.hide()
+        trace.explained.connect(self._request)
+
+    def follow(self) -> None:
+        """Nothing that was worked out for another project stays in view."""
+        if self._project is not self._host.document.project or self._trace.explanation is None:
+            self._project = self._host.document.project
+            self._worker.cancel()
+            self._show(None, [], [])
+            self._request()
+
+    def keep_case(self) -> None:
+        project, trace, host = self._host.document.project, self._trace, self._host
+        if (scenario := trace.scenario) is None:
+            return
+        order = inspection_order(project, explain(scenario).trace, trace.row, trace.ages, trace.equipment)
+        try:
+            kept = with_new_case(project, scenario, order.ages if order else None, trace.row, trace.equipment)
+        except InputError as error:
+            host.show_error(str(error))
+        else:
+            host.document.edit(tr("Keep as case"), kept)
+            host.go("service", case=kept.cases[-1].id)
+
+    def _request(self) -> None:
+        project, view = self._host.document.project, self._trace
+        if view.explanation is None or view.explanation.trace.base is not project.base:
+            return
+        trace, sample, ages, equipment = view.explanation.trace, view.row, dict(view.ages), view.equipment
+
+        def work(_: object) -> tuple[Any, ...]:
+            order = inspection_order(project, trace, sample, ages, equipment)
+            names = equipment_names(project) if order and sample is None else []
+            return order, similar_cases(project, trace), names
+
+        if project.cases or constraints_of(project):
+            self._worker.request("", work, lambda found: self._show(*found))
+
+    def _show(self, order: InspectionOrder | None, similar: list[Similar], names: list[str]) -> None:
+        self.step.show_order(order)
+        self.setVisible(order is not None)
+        if order:
+            self._show_ages(order)
+            self.equipment.set_options([(tr("Unnamed equipment"), ""), *((name, name) for name in names)])
+            self.equipment.set_value(self._trace.equipment)
+            self.equipment.setVisible(bool(names))
+            self._circumstances.setVisible(bool(order.steps))
+        clear(self._links)
+        for each in similar:
+            case = each.case
+            words = f"#{case.number} {each.fault[:16]} · {percent(each.similarity)}"
+            tip = "\n".join(filter(None, [f"{time_text(case.time)} {case.equipment}", each.fault, case.notes[:400]]))
+            self._links.addWidget(button(words, partial(self._host.go, "service", case=case.id), "case", "link", tip))
+        self.similar.setVisible(bool(similar))
+
+    def _show_ages(self, order: InspectionOrder) -> None:
+        if (parts := constraints_of(self._host.document.project).wearing) != self._parts:
+            clear(self._ages)
+            self._parts, self.fields = parts, {part.id: self._field(place, part) for place, part in enumerate(parts)}
+        for key, field in self.fields.items():
+            age = order.ages[key]
+            set_kind(field, "error" if age.refused else "changed" if key in self._trace.ages else "")
+            if key not in self._trace.ages:
+                field.setText(age.refused if age.value is None else number(round(age.value, 1)))
+
+    def _field(self, place: int, part: Part) -> QLineEdit:
+        field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=tr("unknown"))
+        field.setFixedWidth(76)
+        field.setAccessibleName(part.name)
+        field.setToolTip(plain(tr("Type another age to see the order that it gives. The data stay as they are.")))
+        field.textEdited.connect(partial(self._type_age, part.id))
+        if not math.isnan(typed := self._trace.ages.get(part.id, math.nan)):
+            field.setText(f"{typed:g}")
+        name = label(tr("Age of {part}", part=part.name[:16]), "muted")
+        unit = label(unit_text(part.unit), "muted")
+        self._ages.addLayout(row(name, field, unit, None), *divmod(place, _AGES_PER_LINE))
+        return field
+
+    def _type_age(self, key: str, text: str) -> None:
+        self._trace.change_age(key, float(to_numbers([text])[0]))
+        self._request()
+
+    def _pick_equipment(self, name: str) -> None:
+        self._trace.equipment = name
+        self._request()

@@ -1,0 +1,3 @@
+from brbstudio.gui.pages.service.page import ServicePage
+
+__all__ = ["ServicePage"]
