@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brbstudio.cli import common
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import LANGUAGES, tr
+from brbstudio.core.progress import Progress
+
+if TYPE_CHECKING:
+    from brbstudio.render.reports.blocks import Report
+
+_DEBIAN_PACKAGES = "libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon0"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    common.add_model(parser)
+    common.add_data(parser)
+    kind = parser.add_mutually_exclusive_group(required=True)
+    kind.add_argument("--row", type=int, metavar="N", help=tr("report on this sample, counted from 1"))
+    kind.add_argument("--review", action="store_true", help=tr("report on the rule base itself"))
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", required=True, help=tr("a .pdf or .html file"))
+    parser.add_argument("--language", choices=list(LANGUAGES), help=tr("of the report (default: the system's)"))
+    review = parser.add_argument_group(tr("with --review"))
+    review.add_argument("--target", metavar="COLUMN", help=tr("the column with the true outcomes, for the scores"))
+    review.add_argument("--since", metavar="VERSION", help=tr("list the changes since this kept version"))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not arguments.review and (arguments.target or arguments.since):
+        common.notify([f"brbstudio report: {tr('--target and --since go with --review.')}"])
+        return 2
+    try:
+        from brbstudio.render.reports.writing import write_report
+    except ImportError as error:
+        lines = [tr("A report cannot be written, because a system library is missing: {detail}", detail=error)]
+        if sys.platform == "linux":
+            lines.append(tr("On Debian or Ubuntu, run: {command}", command=f"sudo apt install {_DEBIAN_PACKAGES}"))
+        raise InputError("\n".join(lines)) from error
+    common.refuse_overwriting(arguments.output, arguments.model, arguments.data)
+    describe = (_review if arguments.review else _diagnosis)(arguments, Path(arguments.model).name)
+    with common.progress_bar() as progress:
+        write_report(describe, arguments.output, arguments.language, progress)
+    return 0
+
+
+def _diagnosis(arguments: argparse.Namespace, name: str) -> Callable[[Progress], Report]:
+    from brbstudio.render.reports.diagnosis import diagnosis_report
+    from brbstudio.workflows.briefing import Subject
+    from brbstudio.workflows.priorities import constraints_of
+    from brbstudio.workflows.samples import read_samples
+    from brbstudio.workflows.service_ages import read_ages
+
+    project, data = common.open_model_and_data(arguments)
+    subject = Subject.of_row(project, arguments.row - 1)
+    ages = read_ages(constraints_of(project).wearing, project.servicing.log, data)
+    if ages.errors:
+        raise InputError("\n".join(ages.errors))
+    common.notify([*read_samples(project.base, data).notices(), *ages.notices])
+    return lambda _: diagnosis_report(subject, name)
+
+
+def _review(arguments: argparse.Namespace, name: str) -> Callable[[Progress], Report]:
+    from brbstudio.render.reports.review import review_report
+    from brbstudio.workflows.report_review import version_named
+    from brbstudio.workflows.targets import target_column
+
+    if arguments.data or arguments.target:
+        project, data = common.open_model_and_data(arguments)
+        if arguments.target:
+            project = replace(project, data=data.with_role("target", target_column(data, arguments.target)))
+    else:
+        project = common.open_model(arguments.model)
+    since = version_named(project, arguments.since) if arguments.since else None
+    return lambda progress: review_report(project, name, since, progress)

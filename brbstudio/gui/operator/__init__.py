@@ -1,0 +1,3 @@
+from brbstudio.gui.operator.view import OperatorView, open_operator_view
+
+__all__ = ["OperatorView", "open_operator_view"]

@@ -1,0 +1,220 @@
+"""Where the operator picks a sample or enters readings. Nothing here is kept."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import Choice, button, column, label, panel, row, scrolling, set_kind
+from brbstudio.project.project import Project
+from brbstudio.render.theme import GAP, WIDE
+from brbstudio.rules.cells import to_numbers
+from brbstudio.rules.codes import Flag
+from brbstudio.rules.columns import Input, name_key
+from brbstudio.rules.readings import inputs_of, read_input
+from brbstudio.rules.whatif import Scenario
+from brbstudio.rules.wording import flag_text, number
+from brbstudio.workflows.briefing import Briefing, Subject
+from brbstudio.workflows.priorities import constraints_of, equipment_names, unit_text
+from brbstudio.workflows.service_ages import rows_by_equipment
+
+_MOST_EQUIPMENT = 2000
+"""A column with more names than this holds sample numbers, not machines."""
+
+
+class Fleet:
+    """The equipment, and the samples of each. Slow for a large table, so it is made in a job."""
+
+    def __init__(self, project: Project, with_samples: bool) -> None:
+        names = equipment_names(project)
+        self.names = names if len(names) <= _MOST_EQUIPMENT else []
+        self._data = project.data if with_samples else None
+        self._groups = rows_by_equipment(self._data) if self._data is not None and self.names else {}
+
+    def rows(self, equipment: str) -> np.ndarray:
+        """All rows for the empty name."""
+        if not equipment:
+            return np.arange(0 if self._data is None else len(self._data))
+        own = [rows for name, rows in self._groups.items() if name_key(name) == name_key(equipment)]
+        return np.sort(np.concatenate([np.empty(0, dtype=np.intp), *own]))
+
+
+class Entry(QWidget):
+    changed = Signal()
+    """`subject` is new."""
+
+    def __init__(self, subject: Subject, fleet: Fleet, zoom: float) -> None:
+        super().__init__()
+        self.subject, self._fleet, self._project = subject, fleet, subject.project
+        self._rows, self._zoom = fleet.rows(""), zoom
+        self._pick = button(tr("Pick a sample"), self.pick_samples)
+        self._enter = button(tr("Enter readings"), self.enter_readings)
+        for each in (self._pick, self._enter):
+            each.setCheckable(True)
+        self._pick.setEnabled(len(self._rows) > 0)
+        self.equipment = Choice(on_pick=self._pick_equipment)
+        self.equipment.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.equipment.setAccessibleName(tr("Equipment"))
+        self.number = QLineEdit(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.number.setAccessibleName(tr("Sample number"))
+        self.number.editingFinished.connect(self._pick_number)
+        self._previous, self._next = (
+            button("", partial(self.step, -1), "left"),
+            button("", partial(self.step, 1), "right"),
+        )
+        self._previous.setAccessibleName(tr("Previous sample"))
+        self._next.setAccessibleName(tr("Next sample"))
+        count = label(f"/ {len(self._rows):,}", "muted")
+        self._stepper = panel(row(self._previous, (self.number, 1), count, self._next))
+        self._problem = label(kind="error", wrap=True)
+        self._inputs, self._parts = inputs_of(self._project.base), constraints_of(self._project).wearing
+        self.readings = {each.name: self._reading_field(each) for each in self._inputs}
+        self.ages = {part.id: QLineEdit() for part in self._parts}
+        for key, field in self.ages.items():
+            field.textEdited.connect(partial(self._type_age, key))
+        lines = [self._line(each.name, each.unit, self.readings[each.name]) for each in self._inputs]
+        if self._parts:
+            lines.append(label(tr("Ages of the parts"), "heading"))
+            lines += [self._line(part.name, unit_text(part.unit), self.ages[part.id]) for part in self._parts]
+        self._fields = scrolling(panel(column(label(tr("Readings"), "heading"), *lines, None)))
+        self._fields.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        modes = row(self._pick, self._enter)
+        self.setLayout(column(modes, self.equipment, self._stepper, (self._fields, 1), self._problem, gap=WIDE))
+        self._show_subject(subject)
+
+    def pick_samples(self) -> None:
+        self._pick_equipment(self.equipment.value(), picking=True)
+
+    def enter_readings(self) -> None:
+        """Empty fields, so that no reading of the last sample is taken for a new one."""
+        self._show_subject(
+            Subject(self._project, Scenario(self._project.base, {}), equipment=self.equipment.value() or "")
+        )
+        self.focus()
+
+    def focus(self) -> None:
+        """On the field in which the operator types first."""
+        (next(iter(self.readings.values()), self.number) if self.subject.row is None else self.number).setFocus()
+        self.number.selectAll()
+
+    def step(self, by: int) -> None:
+        if self.subject.row is not None:
+            place = int(np.searchsorted(self._rows, self.subject.row)) + by
+            if 0 <= place < len(self._rows):
+                self._show_row(self._rows[place])
+
+    def restore(self) -> None:
+        if self.subject.measured:
+            self._show_subject(replace(self.subject, scenario=self.subject.measured, ages={}))
+
+    def show_ages(self, briefing: Briefing) -> None:
+        """An empty field shows the age that is used for it."""
+        for key, field in self.ages.items():
+            age = briefing.order.ages[key].value if briefing.order else None
+            field.setPlaceholderText(tr("unknown") if age is None else number(round(age, 1)))
+
+    def _line(self, name: str, unit: str, field: QLineEdit | Choice) -> QWidget:
+        field.setAccessibleName(name)
+        field.setFixedWidth(round(132 * self._zoom))
+        if isinstance(field, QLineEdit):
+            field.setAlignment(Qt.AlignmentFlag.AlignRight)
+            field.returnPressed.connect(field.focusNextChild)
+        # A space lets a long column name wrap.
+        title = label((f"{name} ({unit})" if unit else name).replace("_", "_\u200b"), wrap=True)
+        title.setMinimumWidth(GAP)
+        return panel(row((title, 1), field))
+
+    def _reading_field(self, wanted: Input) -> QLineEdit | Choice:
+        if wanted.grades:
+            options = [(tr("missing"), None), *((name, place) for place, name in enumerate(wanted.grades))]
+            return Choice(options, lambda place: self._set_reading(wanted, math.nan if place is None else place))
+        field = QLineEdit()
+        field.textEdited.connect(lambda text: self._set_reading(wanted, float(read_input(wanted, [text])[0])))
+        return field
+
+    def _set_reading(self, wanted: Input, value: float) -> None:
+        scenario = self.subject.scenario
+        self._change(replace(self.subject, scenario=replace(scenario, inputs={**scenario.inputs, wanted.name: value})))
+
+    def _type_age(self, key: str, text: str) -> None:
+        ages = {other: age for other, age in self.subject.ages.items() if other != key}
+        self._change(replace(self.subject, ages=ages | {key: float(to_numbers([text])[0])} if text.strip() else ages))
+
+    def _pick_equipment(self, name: str | None, picking: bool = False) -> None:
+        """To its last sample or, while readings are entered, to its service log."""
+        if self.subject.row is None and not picking:
+            self._change(replace(self.subject, equipment=name or ""))
+            return
+        self._rows = self._fleet.rows(name or "")
+        if not len(self._rows):
+            self.equipment.set_value("")
+            self._rows = self._fleet.rows("")
+        row = self.subject.row
+        self._show_row(row if row is not None and (picking or not name) else self._rows[-1])
+        if name and not self.equipment.value():
+            self._say(tr("There are no samples of “{name}”.", name=name))
+
+    def _pick_number(self) -> None:
+        if not self.number.isModified() or self.subject.row is None:
+            return
+        wanted, everything = float(to_numbers([self.number.text()])[0]), self._fleet.rows("")
+        if not (wanted.is_integer() and 1 <= wanted <= len(everything)):
+            self.number.setText(str(self.subject.row + 1))
+            self._say(tr("The samples run from 1 to {count:,}.", count=len(everything)))
+            return
+        if wanted - 1 not in self._rows:
+            self.equipment.set_value("")
+            self._rows = everything
+        self._show_row(wanted - 1)
+        self.number.selectAll()
+
+    def _show_row(self, row: float) -> None:
+        self._show_subject(Subject.of_row(self._project, int(row)))
+
+    def _show_subject(self, subject: Subject) -> None:
+        picking = subject.row is not None
+        self._pick.setChecked(picking)
+        self._enter.setChecked(not picking)
+        self._stepper.setVisible(picking)
+        anything = tr("All equipment") if picking else tr("Choose the equipment")
+        self.equipment.set_options([(anything, ""), *((name, name) for name in self._fleet.names)])
+        self.equipment.setVisible(bool(self._fleet.names))
+        self.number.setText("" if subject.row is None else str(subject.row + 1))
+        for name, field in self.readings.items():
+            value = subject.scenario.inputs.get(name, math.nan)
+            if isinstance(field, Choice):
+                field.set_value(int(value) if math.isfinite(value) else None)
+            else:
+                field.setText(number(value) if math.isfinite(value) else "")
+                field.setPlaceholderText(flag_text(Flag.UNREADABLE if math.isinf(value) else Flag.MISSING))
+        for field in self.ages.values():
+            field.clear()
+        self._change(subject)
+
+    def _change(self, subject: Subject) -> None:
+        self.subject, problems = subject, []
+        inputs, measured = subject.scenario.inputs, (subject.measured or subject.scenario).inputs
+        for name, field in self.readings.items():
+            value = inputs.get(name, math.nan)
+            same = np.array_equal(value, measured.get(name, math.nan), equal_nan=True)
+            set_kind(field, "error" if math.isinf(value) else "" if same else "changed")
+            if math.isinf(value):
+                problems.append(tr("{name} cannot be read, and counts as missing.", name=name))
+        for part in self._parts:
+            age = subject.ages.get(part.id, 0)
+            set_kind(self.ages[part.id], "error" if (wrong := age < 0 or math.isinf(age)) else "")
+            if wrong:
+                problems.append(tr("The age of {name} must be a number from 0 upwards.", name=part.name))
+        self._say("\n".join(problems[:2]))
+        self.changed.emit()
+
+    def _say(self, problem: str) -> None:
+        self._problem.setText(problem)
+        self._problem.setVisible(bool(problem))

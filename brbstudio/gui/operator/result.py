@@ -1,0 +1,121 @@
+"""The likely fault, how sure the rules are, and what to do."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+
+from brbstudio.core.language import tr
+from brbstudio.gui.widgets.basics import card, column, label, panel, row, set_kind
+from brbstudio.gui.widgets.pictures import offer_picture
+from brbstudio.render.bars import paint_unassigned
+from brbstudio.render.icons import icon
+from brbstudio.render.pen import RIGHT, Pen
+from brbstudio.render.theme import MARGIN, SMALL, WIDE, outcome_colours, theme
+from brbstudio.rules.wording import number, percent
+from brbstudio.workflows.briefing import Briefing
+
+_MOST_BARS, _BAR_STEP = 3, 43
+
+
+class BeliefBars(QWidget):
+    def __init__(self, zoom: float) -> None:
+        super().__init__()
+        self.bars: list[tuple[str, float, QColor | None]] = []
+        """No colour stands for unassigned."""
+        self._zoom = zoom
+        offer_picture(self)
+
+    def show_briefing(self, briefing: Briefing) -> None:
+        trace, colours, grey = briefing.trace, outcome_colours(briefing.trace.base), QColor(theme().faint)
+        self.bars = []
+        for index in briefing.believed[:_MOST_BARS]:
+            outcome = trace.base.outcomes[index]
+            # Green says healthy from across the room, so normal has it only when it is the diagnosis.
+            doubted = outcome.role == "normal" and outcome is not briefing.diagnosis
+            self.bars.append((outcome.name, float(trace.beliefs[index]), grey if doubted else colours[index]))
+        if rest := briefing.believed[_MOST_BARS:]:
+            self.bars.append((tr("Other outcomes"), float(trace.beliefs[rest].sum()), grey))
+        if trace.unassigned > 1e-9:
+            self.bars.append((tr("Unassigned"), trace.unassigned, None))
+        self.setFixedHeight(round(_BAR_STEP * len(self.bars) * self._zoom))
+        self.setAccessibleName("\n".join(f"{name} {percent(belief)}" for name, belief, _ in self.bars))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.scale(self._zoom, self._zoom)
+            pen, width = Pen(painter, theme()), self.width() / self._zoom
+            for place, (name, belief, colour) in enumerate(self.bars):
+                line = QRectF(0, place * _BAR_STEP, width, 28)
+                pen.text(line.adjusted(0, 0, -70, 0), name, size=21, bold=place == 0)
+                pen.text(line, percent(belief), size=21, bold=place == 0, align=RIGHT)
+                painter.fillRect(QRectF(0, line.bottom(), width, 11), theme().hover)
+                bar = QRectF(0, line.bottom(), width * belief, 11)
+                if colour is None:
+                    paint_unassigned(painter, bar)
+                else:
+                    painter.fillRect(bar, colour)
+
+
+class Result(QScrollArea):
+    def __init__(self, zoom: float) -> None:
+        super().__init__(widgetResizable=True)
+        self._zoom, self._symbol, self.bars = zoom, label(), BeliefBars(zoom)
+        self.headline, self.first = _text("display"), _text("title")
+        self.subline, self.sentence, self.advice, self.next = (_text("lead") for _ in range(4))
+        self.inspection, self._then, self._utility = _text(""), _text("muted"), _text("muted")
+        top = row(self._symbol, (column(self.headline, self.subline, gap=0), 1), gap=MARGIN)
+        self.verdict = panel(column(top, self.sentence, margin=MARGIN, gap=SMALL))
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(WIDE)
+        grid.addWidget(self.verdict, 0, 0, 1, 2)
+        grid.addWidget(card(self.first, self.inspection, self._then, None, title=tr("Inspect first")), 1, 0)
+        grid.addWidget(card(self.bars, self._utility, None, title=tr("How sure the rules are")), 1, 1)
+        grid.addWidget(card(self.advice, None, title=tr("The engineer's advice")), 2, 0)
+        grid.addWidget(card(self.next, None, title=tr("Measure next")), 2, 1)
+        for place in (0, 1):
+            grid.setColumnStretch(place, 1)
+            grid.setRowStretch(place + 1, 1)
+        self.setWidget(panel(grid))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def show_briefing(self, briefing: Briefing) -> None:
+        tone, trace = briefing.tone, briefing.trace
+        colour = theme().accent if tone == "info" else getattr(theme(), tone)
+        set_kind(self.verdict, tone)
+        self._symbol.setPixmap(icon("check" if tone == "good" else tone, colour).pixmap(round(60 * self._zoom)))
+        self.headline.setStyleSheet(f"color: {colour};")
+        self.bars.show_briefing(briefing)
+        suspects = [outcome.name for outcome in briefing.suspects]
+        advice = [
+            tr("{title}: {advice}", title=briefing.advice_title(outcome), advice=outcome.advice)
+            for outcome in briefing.advice
+        ]
+        if [briefing.diagnosis] == briefing.advice:
+            advice = [briefing.advice[0].advice]
+        none = tr("No advice has been written for this.") if briefing.diagnosis else tr("Ask an engineer.")
+        for widget, text in (
+            (self.headline, briefing.headline),
+            (self.subline, briefing.subline),
+            (self.sentence, trace.sentence),
+            (self.first, suspects[0] if suspects else ""),
+            (self.inspection, briefing.inspection),
+            (self._then, tr("Then: {faults}", faults=" → ".join(suspects[1:4])) if suspects[1:] else ""),
+            (
+                self._utility,
+                "" if trace.utility is None or not trace.fired else f"{tr('Utility')} {number(trace.utility, 4)}",
+            ),
+            (self.advice, "\n".join(advice) or none),
+            (self.next, briefing.next_measurement),
+        ):
+            widget.setText(text)
+            widget.setVisible(bool(text))
+
+
+def _text(kind: str) -> QLabel:
+    result = label(kind=kind, wrap=True)
+    result.setMinimumWidth(WIDE)  # Or one long word would widen the whole view.
+    return result

@@ -1,0 +1,121 @@
+"""The full-screen view. It holds a snapshot and never the document, so nothing in it can change the project."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QAbstractButton, QDialog, QSizePolicy, QStackedWidget, QWidget
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui.jobs import Jobs, Latest
+from brbstudio.gui.operator.entry import Entry, Fleet
+from brbstudio.gui.operator.look import style_sheet
+from brbstudio.gui.operator.result import Result
+from brbstudio.gui.operator.steps import Steps
+from brbstudio.gui.widgets.basics import action, button, card, column, label, panel, row
+from brbstudio.project.project import Project
+from brbstudio.render.theme import GAP, MARGIN, SMALL, WIDE
+from brbstudio.rules.whatif import Scenario
+from brbstudio.workflows.briefing import Briefing, Subject, require_rules
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class OperatorView(QDialog):
+    def __init__(self, parent: QWidget, jobs: Jobs, name: str, first: Briefing, fleet: Fleet, size: QSize) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        zoom = max(min(size.width() / 1366, size.height() / 768), 0.7)
+        self.setWindowTitle(tr("Operator's view"))
+        # Modal, so that neither a click nor a shortcut reaches the window behind it.
+        self.setWindowModality(Qt.WindowModality.ApplicationModal)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setStyleSheet(style_sheet(zoom))
+        self.briefing, self._briefer = first, Latest(jobs, self)
+        self.entry, self.outcome, self.steps = Entry(first.subject, fleet, zoom), Result(zoom), Steps(zoom)
+        self.entry.changed.connect(self._ask)
+        self._name, self.about = name, label(kind="lead")
+        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._mode = button(tr("Step by step (F2)"), self._show_mode, "play")
+        self._mode.setCheckable(True)
+        warning = label(tr("What if: these are not the measured readings."), "warning")
+        self._what_if = panel(
+            row(GAP, (warning, 1), button(tr("Back to the sample"), self.entry.restore, "reset"), margin=SMALL),
+            "warning",
+        )
+        side = card((self.entry, 1))
+        side.setFixedWidth(round(364 * zoom))
+        self._views = QStackedWidget()
+        self._views.addWidget(panel(row(side, (self.outcome, 1), gap=WIDE)))
+        self._views.addWidget(self.steps)
+        header = row((self.about, 1), self._mode, button(tr("Leave (Esc)"), self.reject, "close"))
+        self.setLayout(column(header, self._what_if, (self._views, 1), gap=WIDE, margin=MARGIN))
+        for each in self.findChildren(QAbstractButton):
+            each.setIconSize(QSize(20, 20) * zoom)
+        action(self, "", self._mode.click, "F2")
+        action(self, "", self.reject, "F11")
+        action(self, "", lambda: self._turn(-1), "PgUp")
+        action(self, "", lambda: self._turn(1), "PgDown")
+        self.resize(size)
+        self._show(first)
+        self.entry.focus()
+
+    def _ask(self) -> None:
+        subject = self.entry.subject
+        self._briefer.request("", lambda _: Briefing.of(subject), self._show)
+
+    def _show(self, briefing: Briefing) -> None:
+        self.briefing, subject = briefing, briefing.subject
+        data, sampled = subject.project.data, subject.row is not None
+        parts = [
+            self._name[:40],
+            subject.title,
+            *(text[:30] for _, text in subject.labels),
+            tr("simulated") if sampled and data and data.simulated else "",
+        ]
+        self.about.setText(" · ".join(filter(None, parts)))
+        self._what_if.setVisible(subject.what_if)
+        for view in (self.outcome, self.steps):
+            view.show_briefing(briefing)
+        self.entry.show_ages(briefing)
+
+    def _show_mode(self) -> None:
+        self._views.setCurrentIndex(int(self._mode.isChecked()))
+        if self._mode.isChecked():
+            self.steps.start()
+            self.steps.setFocus()
+        else:
+            self.entry.focus()
+
+    def _turn(self, by: int) -> None:
+        """These are also the keys of a presenter's clicker."""
+        (self.steps if self._mode.isChecked() else self.entry).step(by)
+
+
+def open_operator_view(window: MainWindow) -> None:
+    """At the selected sample or, without samples that can be read, with empty fields."""
+    project, sample, name = window.document.project, window.document.sample, window.document.title
+
+    def prepare(progress: Progress) -> tuple[Briefing, Fleet]:
+        subject = _first_subject(project, sample)
+        return Briefing.of(subject), Fleet(project, subject.row is not None)
+
+    def show(prepared: tuple[Briefing, Fleet]) -> None:
+        if not any(view.isVisible() for view in window.findChildren(OperatorView)):
+            view = OperatorView(window, window.jobs, project.base.name or name, *prepared, window.screen().size())
+            view.move(window.screen().geometry().topLeft())
+            view.showFullScreen()
+            view.activateWindow()
+
+    window.jobs.start(window, tr("Getting ready"), prepare, show)
+
+
+def _first_subject(project: Project, sample: int) -> Subject:
+    require_rules(project.base)
+    try:
+        return Subject.of_row(project, sample)
+    except InputError:
+        return Subject(project, Scenario(project.base, {}))

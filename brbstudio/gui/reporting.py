@@ -1,0 +1,111 @@
+"""Exporting the diagnosis report and the rule-base review report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from brbstudio.core.errors import InputError
+from brbstudio.core.language import LANGUAGES, current_language, tr
+from brbstudio.core.progress import Progress
+from brbstudio.gui import dialogs
+from brbstudio.gui.pages.diagnose import DiagnosePage
+from brbstudio.gui.widgets.basics import Choice, button, column, form, label, row
+from brbstudio.render.reports.blocks import Report
+from brbstudio.render.reports.diagnosis import diagnosis_report
+from brbstudio.render.reports.review import review_report
+from brbstudio.render.reports.writing import write_report
+from brbstudio.render.theme import MARGIN, WIDE
+from brbstudio.workflows.briefing import Subject, require_rules
+from brbstudio.workflows.report_review import earlier_version
+
+if TYPE_CHECKING:
+    from brbstudio.gui.window import MainWindow
+
+
+class ReportDialog(QDialog):
+    """Says what the report will be of, asks for its language and file, and writes it in a job."""
+
+    def __init__(
+        self,
+        window: MainWindow,
+        title: str,
+        about: str,
+        describe: Callable[[Progress], Report],
+        *more: tuple[str, Choice],
+    ) -> None:
+        super().__init__(window)
+        self._window, self._describe = window, describe
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.language = Choice((name, code) for code, name in LANGUAGES.items())
+        self.language.set_value(current_language())
+        self.kind = Choice([(tr("PDF, for printing"), "pdf"), (tr("HTML, one file for any browser"), "html")])
+        save = button(tr("Save as…"), self._save, "export", "primary")
+        save.setDefault(True)
+        fields = form((tr("Language"), self.language), (tr("Format"), self.kind), *more)
+        buttons = row(None, button(tr("Cancel"), self.reject), save)
+        self.setLayout(column(label(title, "title"), label(about, wrap=True), fields, buttons, gap=WIDE, margin=MARGIN))
+        self.setMinimumWidth(440)
+
+    def _save(self) -> None:
+        window, describe, language, title = self._window, self._describe, self.language.value(), self.windowTitle()
+        kinds = {ending: ending.upper() for ending in (self.kind.value(), "pdf", "html")}
+        if path := dialogs.ask_save_path(self, title, f"{window.document.title} {title}", kinds):
+            window.jobs.start(
+                window,
+                tr("Writing the report"),
+                lambda progress: write_report(describe, path, language, progress),
+                lambda _: window.notify(tr("The report is in {file}", file=path)),
+            )
+            self.accept()
+
+
+def export_diagnosis_report(window: MainWindow) -> None:
+    """Of what the Diagnose page shows or, from any other page, of the selected sample."""
+    try:
+        subject, name = _subject(window), window.document.title
+    except InputError as error:
+        window.show_error(str(error))
+        return
+    lines = [
+        subject.title,
+        tr("The readings were changed, so the report is marked as a what-if.") if subject.what_if else "",
+    ]
+    about = "\n".join(filter(None, lines))
+    ReportDialog(window, tr("Diagnosis report"), about, lambda _: diagnosis_report(subject, name)).open()
+
+
+def export_review_report(window: MainWindow) -> None:
+    project, name = window.document.project, window.document.title
+    if not (project.base.attributes or project.base.rules):
+        window.show_error(tr("There is no rule base yet"))
+        return
+    chosen = [earlier_version(project)]
+    since = Choice(on_pick=chosen.append)
+    since.set_options(
+        (f"{each.name[:40]} · {each.created:%Y-%m-%d %H:%M}", each) for each in reversed(project.versions)
+    )
+    since.set_value(chosen[0])
+    chosen.append(since.value())
+    ReportDialog(
+        window,
+        tr("Rule-base review report"),
+        tr("Problems, scores, curves, rules, their origins and what has changed."),
+        lambda progress: review_report(project, name, chosen[-1], progress),
+        *([(tr("Changes since"), since)] if project.versions else []),
+    ).open()
+
+
+def _subject(window: MainWindow) -> Subject:
+    project, page = window.document.project, window.page
+    require_rules(project.base)
+    if not isinstance(page, DiagnosePage) or (scenario := page.trace.scenario) is None:
+        return Subject.of_row(project, window.document.sample)
+    view = page.trace
+    measured = view.original if view.original and view.original.inputs else None
+    about = page._given[1] if page._given else ""
+    return Subject(project, scenario, measured, view.row, dict(view.ages), view.equipment, about)

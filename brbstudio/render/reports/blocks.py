@@ -1,0 +1,94 @@
+"""What a report is made of. All text is plain, and the writers keep it so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from PySide6.QtGui import QPainter
+
+from brbstudio.core.language import current_language
+from brbstudio.render.theme import LIGHT
+from brbstudio.workflows.briefing import Tone
+
+PAPER = LIGHT
+WIDTH = 760
+"""Of the text, in the pixels that figures are drawn in."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    muted: bool = False
+
+
+@dataclass(frozen=True)
+class Banner:
+    tone: Tone
+    text: str
+    headline: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    share: float
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Without titles it is a list of facts, each named in the first column."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str]]
+
+    @classmethod
+    def of_facts(cls, *facts: tuple[str, str]) -> Table:
+        """Empty facts are left out."""
+        return cls([Column("", 1), Column("", 4)], [fact for fact in facts if fact[1]])
+
+    @classmethod
+    def without_empty_columns(cls, columns: Sequence[Column], rows: Sequence[Sequence[str]]) -> Table:
+        kept = [place for place in range(len(columns)) if any(row[place] for row in rows)]
+        return cls([columns[place] for place in kept], [[row[place] for place in kept] for row in rows])
+
+    @property
+    def titles(self) -> list[str]:
+        return [column.title for column in self.columns] if any(column.title for column in self.columns) else []
+
+    @property
+    def widths(self) -> list[float]:
+        total = sum(column.share for column in self.columns)
+        return [WIDTH * column.share / total for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`WIDTH` wide, and painted at the origin."""
+
+    description: str
+    height: float
+    paint: Callable[[QPainter], object]
+
+
+Block = Heading | Text | Banner | Table | Figure
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]
+    language: str = field(default_factory=current_language)
+    made: datetime = field(default_factory=datetime.now)
+
+    @property
+    def imprint(self) -> str:
+        return f"BRB Studio · {self.made:%Y-%m-%d %H:%M}"

@@ -1,0 +1,166 @@
+"""The report on one diagnosis: what to do, and then why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from brbstudio.core.language import tr
+from brbstudio.render.excerpt import trace_excerpt
+from brbstudio.render.priority_step import PriorityStep
+from brbstudio.render.reports.blocks import PAPER, WIDTH, Banner, Block, Column, Figure, Heading, Report, Table, Text
+from brbstudio.rules import wording
+from brbstudio.rules.codes import Flag
+from brbstudio.rules.trace import Trace
+from brbstudio.workflows.briefing import Briefing, Subject
+from brbstudio.workflows.cases import similar_cases
+from brbstudio.workflows.priorities import InspectionOrder, age_text, constraints_of
+from brbstudio.workflows.samples import row_place
+from brbstudio.workflows.service_ages import refused_age
+from brbstudio.workflows.walkthrough import grade_shares
+
+_MOST_RULES, _MOST_READINGS, _STEPS_IN_PICTURE = 40, 6, 6
+
+
+def diagnosis_report(subject: Subject, name: str) -> Report:
+    """`name` is that of the project or file."""
+    briefing = Briefing.of(subject)
+    title = tr("Diagnosis report (what if)") if subject.what_if else tr("Diagnosis report")
+    blocks = [
+        *_summary(briefing, name),
+        *_beliefs(briefing),
+        *_readings(briefing),
+        *_trace(briefing),
+        *_fired_rules(briefing.trace),
+        *_cases(briefing),
+    ]
+    return Report(title, f"{subject.scenario.base.name or name} · {subject.title}", blocks)
+
+
+def _summary(briefing: Briefing, name: str) -> Iterator[Block]:
+    subject, base, data = briefing.subject, briefing.trace.base, briefing.subject.project.data
+    if subject.what_if:
+        yield Banner("warning", tr("What if: these are not the measured readings."))
+    yield Banner(briefing.tone, briefing.trace.sentence, briefing.headline)
+    if data is not None and subject.row is not None:
+        source = tr("{place}: {message}", place=data.name, message=row_place(data, subject.row))
+        source += "\n" + tr("These readings are simulated.") if data.simulated else ""
+    else:
+        source = subject.title
+    yield Table.of_facts(
+        (tr("Description"), briefing.diagnosis.description if briefing.diagnosis else ""),
+        *subject.labels,
+        (tr("Source of the readings"), source),
+        (tr("Rule base"), tr("{name}, {count:,} rules", name=name, count=len(base.rules)) + f"\n{base.description}"),
+    )
+    yield Heading(tr("What to do"))
+    yield Table.of_facts(
+        (tr("Inspect first"), briefing.inspection),
+        *((briefing.advice_title(outcome), outcome.advice) for outcome in briefing.advice),
+        (tr("Measure next"), briefing.next_measurement),
+    )
+
+
+def _beliefs(briefing: Briefing) -> Iterator[Block]:
+    trace = briefing.trace
+    outcomes = [(trace.base.outcomes[index], trace.beliefs[index]) for index in briefing.believed]
+    rows = [(outcome.name, f"{belief:.4f}", outcome.description) for outcome, belief in outcomes]
+    rows.append((tr("Unassigned"), f"{trace.unassigned:.4f}", tr("What the rules leave open")))
+    yield Heading(tr("How sure the rules are"))
+    yield Table([Column(tr("Outcome"), 3), Column(tr("Belief"), 1.2, True), Column(tr("Description"), 6)], rows)
+    if trace.utility is not None and trace.utility_range:
+        low, high = (wording.number(bound, 4) for bound in trace.utility_range)
+        bounds = "" if low == high else f" ({tr('{low} to {high}', low=low, high=high)})"
+        yield Table.of_facts((tr("Utility"), wording.number(trace.utility, 4) + bounds))
+    yield Text(tr("Beliefs say how strongly the rules point to an outcome. They are not probabilities."), muted=True)
+
+
+def _readings(briefing: Briefing) -> Iterator[Block]:
+    subject, trace = briefing.subject, briefing.trace
+    rows = []
+    for reading, measured in zip(trace.readings, (subject.measured or subject.scenario).sample, strict=True):
+        value, before = (wording.reading_text(reading.attribute, each) for each in (reading.value, measured))
+        notes = [
+            tr("changed; measured: {value}", value=before) if before != value else "",
+            wording.flag_text(reading.flag) if reading.flag < Flag.MISSING else "",
+            f"= {reading.attribute.formula}" if reading.attribute.formula else "",
+            "" if reading.used else tr("no rule uses it"),
+        ]
+        rows.append((reading.attribute.name, value, grade_shares(reading), "\n".join(filter(None, notes))))
+    attributes = {attribute.name for attribute in trace.base.attributes}
+    for name, amount in subject.scenario.inputs.items():
+        if name not in attributes and math.isfinite(amount):
+            rows.append((name, wording.number(amount), "", tr("used in a formula")))
+    rows += _ages(briefing)
+    titles = tr("Attribute"), tr("Reading"), tr("Grades"), tr("Note")
+    yield Heading(tr("Readings and grades"))
+    yield Table.without_empty_columns(
+        [Column(title, share) for title, share in zip(titles, (3, 2, 3, 3), strict=True)], rows
+    )
+
+
+def _ages(briefing: Briefing) -> Iterator[tuple[str, str, str, str]]:
+    if order := briefing.order:
+        sources = {"typed": tr("typed in"), "log": tr("from the service log")}
+        for part in constraints_of(briefing.subject.project).wearing:
+            age = order.ages[part.id]
+            notes = filter(None, [age.refused and refused_age(age.refused), sources.get(age.source)])
+            yield tr("Age of {part}", part=part.name), age_text(part, age.value), "", "\n".join(notes)
+
+
+def _trace(briefing: Briefing) -> Iterator[Block]:
+    picture, note = trace_excerpt(briefing.explanation, WIDTH - 1, 480, _MOST_READINGS)
+    yield Heading(tr("Trace"))
+    yield Figure(briefing.trace.sentence, picture.height, partial(picture.paint, look=PAPER))
+    if note:
+        yield Text(note, muted=True)
+    if briefing.order and briefing.order.steps:
+        yield from _order(briefing.order)
+
+
+def _order(order: InspectionOrder) -> Iterator[Block]:
+    picture = PriorityStep(order, WIDTH - 1, _STEPS_IN_PICTURE, with_sentence=False)
+    yield Figure(order.sentence, picture.height, partial(picture.paint, look=PAPER))
+    if len(order.steps) <= _STEPS_IN_PICTURE:
+        return
+    columns = [Column("#", 0.6, True), Column(tr("Fault"), 3), Column(tr("Priority"), 1.2, True), Column(tr("Why"), 7)]
+    yield Heading(tr("Order of inspection"))
+    yield Table(
+        columns, [(str(each.after), each.fault.name, f"{each.priority:.4f}", each.reason) for each in order.steps]
+    )
+
+
+def _fired_rules(trace: Trace) -> Iterator[Block]:
+    yield Heading(tr("Fired rules"))
+    if not trace.fired:
+        yield Text(tr("No rule fires."))
+        return
+    rows = []
+    for fired in trace.fired[:_MOST_RULES]:
+        quotes = (f"“{source.text}”" for source in fired.rule.sources[:2])
+        lines = wording.rule_sentence(trace.base, fired.rule), fired.rule.note, *quotes
+        figures = (f"{figure:.4f}" for figure in (fired.matching, fired.activation))
+        rows.append((str(fired.index + 1), "\n".join(filter(None, lines)), *figures))
+    figure_columns = (Column(title, 1.3, True) for title in (tr("Matching degree"), tr("Activation weight")))
+    yield Table([Column("#", 0.8, True), Column(tr("Rule"), 9), *figure_columns], rows)
+    if rest := trace.fired[_MOST_RULES:]:
+        weight = sum(fired.activation for fired in rest)
+        yield Text(tr("{count:,} weaker rules, with weight {weight:.2f} in all", count=len(rest), weight=weight), True)
+
+
+def _cases(briefing: Briefing) -> Iterator[Block]:
+    rows = [
+        (
+            f"#{each.case.number} · {each.case.time:%Y-%m-%d}",
+            each.case.equipment,
+            each.fault,
+            wording.percent(each.similarity),
+            each.case.notes,
+        )
+        for each in similar_cases(briefing.subject.project, briefing.trace)
+    ]
+    if rows:
+        columns = [Column(tr("Case"), 2), Column(tr("Equipment"), 1.5), Column(tr("Confirmed fault"), 2)]
+        yield Heading(tr("Similar confirmed cases"))
+        yield Table([*columns, Column(tr("Similarity"), 1.2, True), Column(tr("Note"), 4)], rows)
