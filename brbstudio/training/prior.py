@@ -14,7 +14,7 @@ from brbstudio.training.parameters import Parameters
 from brbstudio.training.settings import Group
 
 _STIFFNESS: dict[Group, float] = {
-    "beliefs": 0.3,
+    "beliefs": 0.1,
     "rule_weights": 30.0,
     "attribute_weights": 5.0,
     "exponents": 0.5,
@@ -26,35 +26,40 @@ _SMOOTHNESS = 4.0
 """The cost of two neighbouring rules whose utilities lie one standard deviation of the target apart."""
 _CLASS_SCALE = 0.1
 """What these costs come to in cross-entropy."""
-_TRUST = 3.0
+_TRUST = 2.0
 """The further cost of changing beliefs that already name every class rightly. It falls steeply with their accuracy."""
 
 
 class Prior:
     def __init__(self, parameters: Parameters, objective: Objective, caution: float, accuracy: float) -> None:
-        self._start, self._stiffness = parameters.start, np.empty(len(parameters.start))
-        for group, span in parameters.spans.items():
-            self._stiffness[span] = caution * _STIFFNESS[group]
         utilities = objective.lesson.utilities
         self.relative = bool(len(utilities))
         """Whether the penalty is a share of the loss. Noisier numbers then get more of it, and exact ones none."""
-        if not self.relative:
-            self._stiffness *= _CLASS_SCALE
-            self._stiffness[parameters.spans.get("beliefs", slice(0))] += caution * _TRUST * accuracy**4
+        scale = caution if self.relative else caution * _CLASS_SCALE
+        self._start, self._stiffness = parameters.start, np.zeros(len(parameters.start))
+        for group, span in parameters.spans.items():
+            # Beliefs are charged for themselves: their entries in the vector could shrink together at no cost.
+            self._stiffness[span] = 0.0 if group == "beliefs" else scale * _STIFFNESS[group]
+        self._beliefs = parameters.base.program.conclusions.beliefs
+        trust = 0.0 if self.relative else caution * _TRUST * accuracy**4
+        self._belief_stiffness = scale * _STIFFNESS["beliefs"] + trust * self._beliefs.any(axis=1, keepdims=True)
         self._utilities = utilities * np.sqrt(caution * _SMOOTHNESS / objective.unit)
         smoothed = self.relative and caution and "beliefs" in parameters.spans
         self._pairs = neighbours(parameters.base, parameters.fired) if smoothed else np.empty((2, 0), dtype=int)
 
-    def penalty(self, x: np.ndarray, program: Program) -> tuple[float, np.ndarray, np.ndarray | float]:
+    def penalty(self, x: np.ndarray, program: Program) -> tuple[float, np.ndarray, np.ndarray]:
         """Its value, and the two parts of its gradient: by the vector, and by the beliefs."""
-        step = x - self._start
-        pull = self._stiffness * step
-        if not self._pairs.size:
-            return pull @ step, 2 * pull, 0.0
-        estimates, (lower, upper) = program.conclusions.beliefs @ self._utilities, self._pairs
-        rises = estimates[upper] - estimates[lower]
-        by_estimate = np.bincount(upper, rises, len(estimates)) - np.bincount(lower, rises, len(estimates))
-        return pull @ step + rises @ rises, 2 * pull, np.outer(2 * by_estimate, self._utilities)
+        beliefs = program.conclusions.beliefs
+        step, shift = x - self._start, beliefs - self._beliefs
+        pull, belief_pull = self._stiffness * step, self._belief_stiffness * shift
+        value = pull @ step + np.vdot(belief_pull, shift)
+        if self._pairs.size:
+            estimates, (lower, upper) = beliefs @ self._utilities, self._pairs
+            rises = estimates[upper] - estimates[lower]
+            by_estimate = np.bincount(upper, rises, len(estimates)) - np.bincount(lower, rises, len(estimates))
+            value += rises @ rises
+            belief_pull += np.outer(by_estimate, self._utilities)
+        return float(value), 2 * pull, 2 * belief_pull
 
 
 def neighbours(base: RuleBase, fired: np.ndarray) -> np.ndarray:
