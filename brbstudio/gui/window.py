@@ -10,7 +10,7 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QStatusBar
+from PySide6.QtWidgets import QAbstractButton, QMainWindow, QStackedWidget, QStatusBar
 
 from brbstudio.core.language import tr
 from brbstudio.gui import dialogs
@@ -80,7 +80,8 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self.pages[key])
         self._page_loader.cancel()
         self._stack.setCurrentWidget(self.pages[key])
-        if not self.pages[key].isAncestorOf(self.focusWidget()):
+        # Qt hands the focus to the first button, which then looks chosen.
+        if isinstance(self.focusWidget(), QAbstractButton | None):
             self.pages[key].setFocus()
         if target:
             self.pages[key].reveal(**target)
