@@ -50,7 +50,7 @@ def readings_of(project: Project, attribute: Attribute) -> Readings:
     subject = Subject(attribute.name, None, None, attribute)
     numbers = not attribute.categorical
     if column and not attribute.formula:
-        numbers = numbers or (np.isinf(values).sum() > len(values) / 2 and holds_numbers(data, column))
+        numbers = numbers or (not np.isfinite(values).any() and holds_numbers(data, column))
         wanted = Input(attribute.name) if numbers and attribute.categorical else inspect(base, data).inputs[0]
         subject, values = replace(subject, column=column, wanted=wanted), data.read(column, wanted)
     classes = classes_of(project.base, data)

@@ -155,6 +155,7 @@ class CurvePlot(Plot):
             self.curves[index].setData(x[own], shares[own])
             self.handles[index].setPos(places[index])
             self._names[index].setPos(places[index], 1.02)
+            self._names[index].setAnchor((0.5 if places[index] > self._range[0] else -0.2, 1))
             self._names[index].setText(attribute.grades[index].name[:12])
         others = {
             "triangular": replace(attribute, membership="power", exponents=(1.0,) * len(attribute.exponents)),
@@ -179,6 +180,7 @@ class CurvePlot(Plot):
                 span=(0, 1 / _TOP),
             )
             handle.addMarker("o", 1, 9)
+            handle.setToolTip(tr("Drag to move the referential value"))
             handle.setCursor(Qt.CursorShape.SizeHorCursor)
             handle.sigDragged.connect(partial(self._dragged, index))
             handle.sigPositionChangeFinished.connect(self._dropped)

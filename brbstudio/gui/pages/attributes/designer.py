@@ -43,6 +43,7 @@ class Designer(QWidget):
         self.readings: Readings | None = None
         self.notice, self.data_notice = Notice(closable=True), Notice()
         self.grades, self.details, self.effect = Grades(editing, self.notice), Details(editing), Effect(editing)
+        self.details.name.returnPressed.connect(self.start_typing, Qt.ConnectionType.QueuedConnection)
         side = panel(column((panel(column(scrolling(self.details)), "card"), 1), self.effect, gap=WIDE))
         side.setFixedWidth(_SIDE_WIDTH)
         middle = split((self._curves_card(), 58), (self._grades_card(), 42), vertical=True)
@@ -115,7 +116,7 @@ class Designer(QWidget):
         self.effect.refresh()
 
     def start_typing(self) -> None:
-        if self.attribute.categorical and self.grades.rows:
+        if self.attribute.categorical and self.grades.rows and not self.details.name.pending:
             self.grades.rows[0].value.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _show_shape(self, attribute: Attribute) -> None:
@@ -171,12 +172,10 @@ class Designer(QWidget):
             for index, (name, outcome) in enumerate(classes)
         ]
         self.legend.set_entries(entries)
-        self.legend.setVisible(bool(entries))
         colours = [*(colour for _, colour in entries), QColor(theme().faint)]
         self.plot.present_histogram(readings.histogram if readings else None, colours)
         outside = readings.histogram.outside if readings else 0
-        self._outside.setText(tr("{count:,} off the axis", count=outside))
-        self._outside.setVisible(outside > 0)
+        self._outside.setText(tr("{count:,} off the axis", count=outside) if outside else "")
         if self.plot.attribute is self.attribute:
             self._show_state()
 

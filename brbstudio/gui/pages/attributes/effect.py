@@ -25,6 +25,7 @@ from brbstudio.workflows.targets import targets_if_any
 
 _BAR, _LINE, _MOST_NAMED = 14, 20, 4
 _STALE_MILLISECONDS = 400
+"""After this long, a score that is still being recomputed is greyed."""
 
 
 class Beliefs(QWidget):
@@ -74,7 +75,7 @@ class Effect(QFrame):
         self._sampled: tuple[RuleBase, Dataset, int] | None = None
         self._measure, self.score, self.beliefs = label(kind="muted"), label(kind="title"), Beliefs()
         self._stale = QTimer(self, singleShot=True, interval=_STALE_MILLISECONDS)
-        self._stale.timeout.connect(lambda: self.score.setText("…"))
+        self._stale.timeout.connect(lambda: self.score.setEnabled(self._editing.dragging))
         self.row, self._truth = QSpinBox(minimum=1), label(kind="caption")
         self.row.setKeyboardTracking(False)
         self.row.setAccessibleName(tr("Sample"))
@@ -124,6 +125,7 @@ class Effect(QFrame):
 
     def _show_score(self, texts: tuple[str, str]) -> None:
         self._stale.stop()
+        self.score.setEnabled(True)
         self._measure.setText(texts[0])
         self.score.setText(texts[1])
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from brbstudio.core.errors import InputError
@@ -41,7 +41,10 @@ def typed_names(text: str) -> tuple[str, ...]:
 
 
 class Field(QLineEdit):
-    """`commit` gets the text when the user leaves the field or presses Enter, and may raise `InputError`."""
+    """`commit` gets the text when the user leaves the field or presses Enter.
+
+    It may raise `InputError`, or return False to leave the text as it was typed.
+    """
 
     def __init__(self, commit: Callable[[str], object], notice: Notice, hint: str = "", tip: str = "") -> None:
         super().__init__(placeholderText=hint)
@@ -79,8 +82,16 @@ class Field(QLineEdit):
             set_kind(self, "error")
             self._notice.say(f"{self.accessibleName()}: {error}" if self.accessibleName() else str(error), "error")
 
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        """Qt would leave the text uncommitted while a menu saves, undoes or closes the project."""
+        if event.reason() == Qt.FocusReason.PopupFocusReason:
+            self._finish()
+        super().focusOutEvent(event)
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
+            if event.type() == QEvent.Type.ShortcutOverride and _is_for_the_file(event):
+                self._finish()
             if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape and self.pending:
                 self.revert()
                 return True
@@ -90,6 +101,11 @@ class Field(QLineEdit):
                 event.ignore()
                 return True
         return super().event(event)
+
+
+def _is_for_the_file(event: QKeyEvent) -> bool:
+    keys = Qt.Key.Key_S, Qt.Key.Key_N, Qt.Key.Key_O, Qt.Key.Key_Q, Qt.Key.Key_W
+    return bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier) and event.key() in keys
 
 
 class _LogSlider(QSlider):

@@ -11,6 +11,7 @@ from itertools import pairwise
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QToolButton, QWidget
 
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
@@ -143,9 +144,11 @@ class Grades(QWidget):
         if 0 < len(known) < len(values):
             self._notice.say(tr("The values take effect once every grade has one."))
             return False
-        self._editing.put(
-            tr("Change referential values"), with_values(attribute, known) if known else edits.as_categorical(attribute)
-        )
+        changed = with_values(attribute, known) if known else edits.as_categorical(attribute)
+        try:
+            self._editing.put(tr("Change referential values"), changed)
+        except InputError as error:
+            raise InputError(f"{error} {tr('Change the others too, or press Escape.')}") from error
         for field in fields:
             field.revert()
         self._notice.clear()

@@ -19,7 +19,7 @@ from brbstudio.render.theme import SMALL, WIDE
 class Actions(NamedTuple):
     select: Callable[[str], object]
     add: Callable[[str], object]
-    """Gets a name, and may raise `InputError`."""
+    """Gets a name, which may be empty, and may raise `InputError`."""
     move: Callable[[str, int], object]
     delete: Callable[[str], object]
 
@@ -41,7 +41,7 @@ class PartList(QFrame):
         table.selectionModel().selectionChanged.connect(self._picked)
         self.entry = QLineEdit(placeholderText=hint)
         self.entry.setAccessibleName(hint)
-        self.entry.returnPressed.connect(self._add)
+        self.entry.returnPressed.connect(lambda: self._add() if self.entry.text().strip() else None)
         tools = (
             ("up", tr("Move up"), "Alt+Up", lambda: self._move(-1)),
             ("down", tr("Move down"), "Alt+Down", lambda: self._move(1)),
@@ -82,14 +82,13 @@ class PartList(QFrame):
 
     def _add(self) -> None:
         self.entry.setFocus()
-        if name := self.entry.text().strip():
-            self.notice.clear()
-            try:
-                self._actions.add(name)
-            except InputError as error:
-                self.notice.say(str(error), "error")
-            else:
-                self.entry.clear()
+        self.notice.clear()
+        try:
+            self._actions.add(self.entry.text().strip())
+        except InputError as error:
+            self.notice.say(str(error), "error")
+        else:
+            self.entry.clear()
 
     def _move(self, step: int) -> None:
         if self._selected is not None and 0 <= self._selected + step < len(self._shown):

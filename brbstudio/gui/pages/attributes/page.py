@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from brbstudio.core.language import listed, tr
@@ -116,7 +117,7 @@ class AttributesPage(Page):
             return
         self._invited = has_data
         self.attributes.entry.setFocus()
-        name_one = partial(button, tr("Name the first attribute"), self.attributes.entry.setFocus, "add")
+        name_one = partial(button, tr("Add an attribute"), partial(self._add_attribute, ""), "add")
         buttons = [name_one("primary"), button(tr("Import readings…"), self.host.import_data, "import")]
         if has_data:
             buttons = [button(tr("Create them from the data"), self._add_everything, "data", "primary"), name_one()]
@@ -126,16 +127,22 @@ class AttributesPage(Page):
         )
         self._empty.say(tr("What do you measure, and what can go wrong?"), text, *buttons)
 
-    def _add_attribute(self, name: str) -> None:
-        name, unit = split_unit(name)
+    def _add_attribute(self, typed: str) -> None:
+        name, unit = split_unit(typed or _unused(tr("Attribute"), self.project.base.attributes))
         attribute = attribute_edits.new_attribute(name, list(state_names().values()), unit=unit)
         self.editing.edit(tr("Add an attribute"), attribute_edits.add_attribute(self.project, attribute))
         self._select(False, attribute.id)
-        self.designer.start_typing()
+        if typed:
+            self.designer.start_typing()
+        else:
+            self.designer.details.name.setFocus(Qt.FocusReason.TabFocusReason)
 
-    def _add_outcome(self, name: str) -> None:
+    def _add_outcome(self, typed: str) -> None:
+        name = typed or _unused(tr("Outcome"), self.project.base.outcomes)
         self.editing.edit(tr("Add an outcome"), outcome_edits.add_outcome(self.project, name))
         self._select(True, self.project.base.outcomes[-1].id)
+        if not typed:
+            self.outcome_editor.name.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _move_attribute(self, key: str, to: int) -> None:
         self.editing.edit(tr("Move the attribute"), attribute_edits.move_attribute(self.project, key, to))
@@ -209,7 +216,12 @@ class AttributesPage(Page):
         self.editing.in_background(tr("Add from the data"), change, self.notice, then=show)
 
 
+def _unused(stem: str, parts: Sequence[Attribute | Outcome]) -> str:
+    names = {each.name for each in parts}
+    return next(name for number in range(1, len(parts) + 2) if (name := f"{stem} {number}") not in names)
+
+
 def _remark(attribute: Attribute) -> str:
     if attribute.categorical:
-        return tr("categories")
+        return tr("no values")
     return attribute.unit or ("ƒ(x)" if attribute.formula else "")
