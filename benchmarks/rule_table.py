@@ -62,9 +62,8 @@ def measure(title, work, repeats=1, between=lambda: None):
         walls.append(time.perf_counter() - start[0])
         own.append(time.thread_time() - start[1])
         between()
-    print(
-        f"{title:<52}{1000 * statistics.median(walls):>10.0f}{1000 * max(walls):>10.0f}{1000 * statistics.median(own):>10.0f}"
-    )
+    figures = statistics.median(walls), max(walls), statistics.median(own)
+    print(f"{title:<52}" + "".join(f"{1000 * seconds:>10.0f}" for seconds in figures))
 
 
 def window(project):

@@ -250,3 +250,11 @@ def test_a_range_needs_a_known_order(tmp_path):
     text = "x,a,b\nH,1,0\nL,0,1\nN,1,0\nL~N,0,1\n"
     assert read_text(tmp_path, text).project.base.to_dict()["rules"][3]["if"] == {"x": ["L", "N"]}
     assert not read_text(tmp_path, text.replace("H", "odd")).is_whole
+
+
+def test_outcomes_before_attributes_a_row_of_dashes_and_a_total(tmp_path):
+    model = read_text(tmp_path, "No.,a,b,x\n-,-,-,-\n1,0.2,0.8,H\n2,1,0,L\nTotal,1.2,0.8,\n")
+    assert [(rule["if"], rule["then"]) for rule in model.project.base.to_dict()["rules"]] == [
+        ({"x": "H"}, {"a": 0.2, "b": 0.8}),
+        ({"x": "L"}, {"a": 1, "b": 0}),
+    ]

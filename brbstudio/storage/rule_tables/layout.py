@@ -85,6 +85,8 @@ class Layout:
 
     def _is_remark(self, row: Row) -> bool:
         filled = row.filled
+        if row is self.block.rows[-1] and meaning(row.cells[0]) == "total" and all(map(is_number, filled[1:])):
+            return True
         return len(filled) == 1 and bool(row.cells[0]) and (len(filled[0]) > 30 or bool(re.search("[:：]", filled[0])))
 
     def having(self, role: str) -> list[Column]:
@@ -121,6 +123,11 @@ class Layout:
         """Words are grades. Numbers after them are beliefs, unless it takes them to tell the rules apart."""
         for column in columns:
             column.guessed = True
+        numbers, words = [each for each in columns if each.numeric], [each for each in columns if not each.numeric]
+        if self._beliefs_come_first([each for each in numbers if each.filled], self.having("if") + words):
+            for column in columns:
+                column.role = "then" if column.numeric else "if"
+            return
         last_belief = max(
             (each.place for each in columns if each.numeric and each.filled), default=len(self.header.cells)
         )
@@ -133,6 +140,13 @@ class Layout:
         while len(self.having("then")) > 1 and rest and self._holds_values(rest[0]):
             rest.pop(0).role = "if"
 
+    @staticmethod
+    def _beliefs_come_first(numbers: list[Column], words: list[Column]) -> bool:
+        if not numbers or not words or min(each.place for each in words) < numbers[-1].place:
+            return False
+        table = np.array([each.numbers for each in numbers])
+        return bool(table.min() >= 0 and (np.mean(table.sum(axis=0) <= 1.02) > 0.7 or _whole_rows(table) > 0.5))
+
     def _holds_values(self, column: Column) -> bool:
         """Whether the first of the number columns holds referential values."""
         if not self.having("if"):
@@ -141,7 +155,7 @@ class Layout:
             return False
         table = np.array([each.numbers for each in self.having("then")])
         if np.mean(column.numbers < 0) > 0.3 or _whole_rows(table[1:]) > max(_whole_rows(table), 0.5):
-            return self.distinct_share() < 0.75 or np.mean((column.numbers < 0) | (column.numbers > 1)) > 0.5
+            return bool(self.distinct_share() < 0.75 or np.mean((column.numbers < 0) | (column.numbers > 1)) > 0.5)
         too_much = np.mean(table.sum(axis=0) > 1.02) > 0.5 and _whole_rows(table) <= 0.5
         return bool(too_much and self.distinct_share() < 0.75)
 

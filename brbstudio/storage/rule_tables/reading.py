@@ -24,6 +24,7 @@ from brbstudio.storage.rule_tables.words import from_cell, list_from_cell, meani
 from brbstudio.storage.tables import Grid, read_grids, read_pasted_grid
 
 _NOTHING_KNOWN = RuleBase()
+_BLANK = ("", "-", "—", "/", "(-)", "[-]")
 _FIRST_BYTES, _FIRST_ROWS, _SMALL_WORKBOOK = 65_536, 2_000, 2_000_000
 _DICTIONARIES = {"if": "if", "then": "then", "attribute_weight": "attribute_weights"}
 
@@ -211,7 +212,7 @@ def _rules(layout: Layout, grades: dict[str, list[str]], problems: list[Problem]
     telling = [each.place for each in layout.columns if each.role in ("if", "then", "id")]
     lines, rules = list[int](), list[Form]()
     for row in layout.rows:
-        if not any(row.cells[place] for place in telling):
+        if all(row.cells[place] in _BLANK for place in telling):
             continue
         rule: Form = {"if": {}, "then": {}, "attribute_weights": {}}
         for column, read in readers:

@@ -86,7 +86,7 @@ class RulesPage(Page):
         self._fill.setEnabled(ready and bool(base.rules))
         self._export.setEnabled(ready)
         self._first.setCurrentWidget(self.rules if base.rules and ready else self._empty)
-        self._first_paste.setEnabled(ready and not base.rules)
+        self._first_paste.setEnabled(ready and not base.rules and self.tabs.currentWidget() is self._first)
         if self.tabs.currentWidget() is self._first:
             self.rules.refresh()
             self._show_empty(ready)

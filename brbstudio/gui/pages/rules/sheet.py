@@ -106,7 +106,8 @@ class RuleSheet(Table):
 
     def edit_selection(self) -> None:
         """What is typed next goes into every selected cell of its kind."""
-        self.edit(self.currentIndex())
+        if self.currentIndex().flags() & Qt.ItemFlag.ItemIsEditable:
+            self.edit(self.currentIndex())
         self.to_all = self.state() == self.State.EditingState
 
     def clear_cells(self) -> None:
