@@ -88,11 +88,11 @@ def service_model(base: RuleBase) -> Servicing:
         "magnetron": {"weibull": Weibull(5000.0, 12.0), "unit": "h", "column": "magnetron_hours", "per_day": 20.0},
     }
     parts = tuple(Part(new_id(), name, ids[name], **more.get(name, {})) for name in FAULTS)
-    return Servicing(parts, (Link(ids["autotuner"], ids["magnetron"], 0.4),))
+    return Servicing(parts, (Link(ids["autotuner"], ids["magnetron"], 0.4),), illustrative=True)
 
 
 def history(servicing: Servicing) -> tuple[pl.DataFrame, tuple[Entry, ...]]:
-    """Each machine is read every third day. A part fails more often the higher its risk, and is then replaced."""
+    """Each machine is read every third day. Faults arise in proportion to C P, and the part is then replaced."""
     random, parts = np.random.default_rng(7), servicing.parts
     patterns, priors = list(PRIORS), np.array(list(PRIORS.values()))
     log, rows = [], []
@@ -108,11 +108,13 @@ def history(servicing: Servicing) -> tuple[pl.DataFrame, tuple[Entry, ...]]:
     for time in (START + timedelta(days=day) for day in range(0, DAYS, 3)):
         for machine in MACHINES:
             ages = [(time - fitted[machine, part.id]) / timedelta(days=1) * part.per_day for part in parts]
-            chances = 0.22 * priors.mean(axis=0) * [risk_at(*each) ** 2 * 4 for each in zip(parts, ages, strict=True)]
-            fault = random.choice(5, p=[*chances, 1 - chances.sum()])
-            grades = ("normal", "normal")
+            constraints = np.diag([risk_at(*each) for each in zip(parts, ages, strict=True)])
+            constraints[3, 2] = servicing.links[0].strength
+            pattern = random.integers(len(patterns))
+            chances = 0.3 * constraints @ priors[pattern]
+            fault, grades = random.choice(5, p=[*chances, 1 - chances.sum()]), ("normal", "normal")
             if fault < 4:
-                grades = patterns[random.choice(3, p=priors[:, fault] / priors[:, fault].sum())]
+                grades = patterns[pattern]
                 fit(machine, parts[fault], time + timedelta(hours=6))
             forward = abs(random.normal(14, 2.5) if grades[0] == "high" else random.normal(5, 1.5))
             reflected = abs(random.normal(280, 50) if grades[1] == "high" else random.normal(100, 30))

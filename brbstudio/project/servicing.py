@@ -38,3 +38,5 @@ class Servicing:
     links: tuple[Link, ...] = ()
     log: tuple[Entry, ...] = ()
     case_bases: tuple[CaseBase, ...] = ()
+    illustrative: bool = False
+    """Whether its numbers began as those of a sample."""

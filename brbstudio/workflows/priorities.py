@@ -143,7 +143,11 @@ class InspectionOrder:
 
 
 def age_text(part: Part, age: float | None) -> str:
-    return tr("unknown") if age is None else f"{number(round(age, 1))} {unit_text(part.unit)}".strip()
+    return tr("unknown") if age is None else f"{age_number(age)} {unit_text(part.unit)}".strip()
+
+
+def age_number(age: float) -> str:
+    return number(round(age, 1 if age < 100 else 0), 9)
 
 
 def unit_text(unit: str) -> str:

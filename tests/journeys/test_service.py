@@ -98,6 +98,9 @@ def test_the_log_is_typed_imported_and_mended(studio, service, tmp_path):
     studio.type(log.date, f"{datetime.now() + timedelta(days=3):%Y-%m-%d}")
     assert "future" in log.notice.text() and log.note.text() == "new flange"
     studio.type(log.date, "2024年5月6日")
+    assert "Choose the equipment" in log.notice.text()
+    studio.pick(log.equipment, "PCVD-3")
+    studio.click("Add entry")
     assert studio.project.servicing.log[-1].time == datetime(2024, 5, 6)
 
     (tmp_path / "log.csv").write_bytes("日期,部件,设备\n03/04/2024,tube,PCVD-1\n2024-04-05,风扇,PCVD-1\n".encode("gbk"))
@@ -145,10 +148,12 @@ def test_from_a_diagnosis_to_a_confirmed_repair(studio):
     tab = studio.page.cases
     studio.type(tab.notes, "<i>灯丝</i>", enter=False)
     studio.pick(tab.work, "replaced")
+    studio.pick(tab.equipment, "PCVD-2")
     for fault in ("tube", "magnetron"):
         studio.pick(tab.fault, fault)
         studio.click("Confirm")
     assert (len(studio.project.data), len(studio.project.servicing.log)) == (samples + 1, entries + 1)
+    assert studio.project.servicing.log[-1].equipment == "PCVD-2"
     assert studio.project.cases[0].notes == "<i>灯丝</i>"
 
     sentence = tab.last_step.order.sentence

@@ -20,10 +20,17 @@ from brbstudio.project.service_edits import time_text
 from brbstudio.render.theme import SMALL, WIDE
 from brbstudio.rules.cells import to_numbers
 from brbstudio.rules.whatif import explain
-from brbstudio.rules.wording import number, percent
+from brbstudio.rules.wording import percent
 from brbstudio.service.model import Part
 from brbstudio.workflows.cases import Similar, similar_cases, with_new_case
-from brbstudio.workflows.priorities import InspectionOrder, constraints_of, equipment_names, inspection_order, unit_text
+from brbstudio.workflows.priorities import (
+    InspectionOrder,
+    age_number,
+    constraints_of,
+    equipment_names,
+    inspection_order,
+    unit_text,
+)
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -114,7 +121,7 @@ class ServiceStep(QWidget):
             age = order.ages[key]
             set_kind(field, "error" if age.refused else "changed" if key in self._trace.ages else "")
             if key not in self._trace.ages:
-                field.setText(age.refused if age.value is None else number(round(age.value, 1)))
+                field.setText(age.refused if age.value is None else age_number(age.value))
 
     def _field(self, place: int, part: Part) -> QLineEdit:
         field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=tr("unknown"))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
-from brbstudio.gui.pages.service.tab import RowTable, Tab
+from brbstudio.gui.pages.service.tab import EquipmentField, RowTable, Tab
 from brbstudio.gui.widgets.basics import Choice, action, button, card, form, label, row, split, tool_button
 from brbstudio.gui.widgets.last_step import LastStep
 from brbstudio.gui.widgets.table import Cell
@@ -47,11 +47,17 @@ class CasesTab(Tab):
         self.work.setAccessibleName(tr("Repair"))
         self.date.setAccessibleName(tr("Date"))
         self.fault.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.equipment = EquipmentField(self.jobs)
         self.state = label(kind="caption", wrap=True)
         left = card(
             row((self.search, 1), tool_button("delete", tr("Delete case"), self._delete)),
             (self.table, 1),
-            form((tr("Notes"), self.notes), (tr("True fault"), self.fault), (tr("Repair"), row(self.work, self.date))),
+            form(
+                (tr("Notes"), self.notes),
+                (tr("Equipment"), self.equipment),
+                (tr("True fault"), self.fault),
+                (tr("Repair"), row(self.work, self.date)),
+            ),
             row((self.state, 1), button(tr("Confirm"), self._confirm, "check", "primary")),
         )
         self.trace, self.last_step = TraceView(self.jobs, editable=False), LastStep()
@@ -65,6 +71,7 @@ class CasesTab(Tab):
 
     def present(self) -> None:
         self._list()
+        self.equipment.offer(self.project)
         if not self.project.cases:
             self.show_empty(
                 tr("No cases yet"),
@@ -110,7 +117,10 @@ class CasesTab(Tab):
         self.fault.set_options([(tr("Choose the true fault"), None), *((o.name, o.id) for o in project.base.outcomes)])
         self.state.setText(self._state(case))
         another = before is None or before.id != case.id
-        if another or (before and before.fault != case.fault):
+        if another or (before and (before.fault, before.equipment) != (case.fault, case.equipment)):
+            about = tr("Case {number}", number=case.number), case.equipment[:30], time_text(case.time)
+            self._title.setText(" · ".join(filter(None, about)))
+            self.equipment.setEditText(case.equipment)
             repair = cases.repair_of(project, case)
             self.fault.set_value(case.fault)
             self.work.set_value(repair.action if repair else None)
@@ -121,8 +131,6 @@ class CasesTab(Tab):
             self._show_trace(case)
 
     def _show_trace(self, case: Case) -> None:
-        about = tr("Case {number}", number=case.number), case.equipment[:30], time_text(case.time)
-        self._title.setText(" · ".join(filter(None, about)))
         self.trace.show_scenario(None)
         try:
             version = cases.version_of(self.project, case)
@@ -153,8 +161,11 @@ class CasesTab(Tab):
             if self._case is None or fault is None:
                 raise InputError(tr("Choose the true fault first."))
             work, date = self.work.value(), self.date.text().strip()
+            case = replace(
+                self._case, equipment=self.equipment.name() if work else self.equipment.currentText().strip()
+            )
             return cases.with_confirmation(
-                self.project, self._case, fault, work, service_time(date) if work and date else None
+                self.project, case, fault, work, service_time(date) if work and date else None
             )
 
         self.edit(tr("Confirm case"), confirmed)

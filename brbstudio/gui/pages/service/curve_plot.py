@@ -29,7 +29,7 @@ class CurvePlot(Plot):
         super().__init__(y_title=tr("Risk"))
         self._part: Part | None = None
         self._drag: tuple[int, object] | None = None
-        self._span = 1.0
+        self._span, self._held_age = 1.0, 0.0
         self._curve, self._handles = self.plot(antialias=True), pg.ScatterPlotItem(size=12)
         self._mean, self._now = (
             pg.InfiniteLine(
@@ -39,7 +39,7 @@ class CurvePlot(Plot):
                 labelOpts={"color": colour, "position": place, "anchors": anchors},
             )
             for angle, colour, text, place, anchors in (
-                (0, theme().muted, tr("if the age is unknown"), 0.5, [(0.5, 1), (0.5, 1)]),
+                (0, theme().muted, tr("if the age is unknown"), 0.98, [(1, 1), (1, 1)]),
                 (90, theme().accent, tr("now"), 0.05, [(0, 0.5), (1, 0.5)]),
             )
         )
@@ -83,13 +83,20 @@ class CurvePlot(Plot):
         return distances.index(min(distances)) if distances and min(distances) <= _REACH else None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (handle := self._handle_at(event)) is not None:
-            self._drag = handle, object()
+        if (
+            self._part
+            and event.button() == Qt.MouseButton.LeftButton
+            and (handle := self._handle_at(event)) is not None
+        ):
+            self._drag, self._held_age = (handle, object()), shaping.handles(self._part)[handle][0]
             self.picked.emit(handle)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._part and self._drag:
-            self.shaped.emit(shaping.with_handle(self._part, self._drag[0], *self._value_at(event)), self._drag[1])
+            (handle, gesture), (age, risk) = self._drag, self._value_at(event)
+            # A hand that drags straight up or down does not mean to change the age.
+            age = self._held_age if abs(age - self._held_age) < self._span / 100 else age
+            self.shaped.emit(shaping.with_handle(self._part, handle, age, risk), gesture)
         else:
             over = self._handle_at(event) is not None
             self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if over else Qt.CursorShape.ArrowCursor)

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui import dialogs
 from brbstudio.gui.files import TABLE_ENDINGS
 from brbstudio.gui.importing import TableDialog
-from brbstudio.gui.jobs import Latest
-from brbstudio.gui.pages.service.tab import RowTable, Tab
+from brbstudio.gui.pages.service.tab import EquipmentField, RowTable, Tab
 from brbstudio.gui.widgets.basics import Choice, action, button, card, column, label, row, set_kind
 from brbstudio.gui.widgets.table import Cell
 from brbstudio.project import service_edits as edits
@@ -27,7 +26,6 @@ from brbstudio.project.servicing import ACTIONS, Entry
 from brbstudio.render.theme import SMALL, theme
 from brbstudio.storage import service_log
 from brbstudio.storage.tables import write_table
-from brbstudio.workflows.priorities import equipment_names
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -36,11 +34,8 @@ if TYPE_CHECKING:
 class LogTab(Tab):
     def __init__(self, host: MainWindow) -> None:
         super().__init__(host, "clock")
-        self._names = Latest(self.jobs, self)
         self.date, self.note = QLineEdit(placeholderText=tr("now, or 2024-02-01")), QLineEdit()
-        self.part, self.work, self.equipment = Choice(), Choice(self._work_options()), QComboBox(editable=True)
-        self.equipment.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.equipment.setCompleter(None)  # type: ignore[arg-type]  # It would turn a new "A1" into the known "A12".
+        self.part, self.work, self.equipment = Choice(), Choice(self._work_options()), EquipmentField(self.jobs)
         self._headers = [each.name for each in service_log.log_inputs().values()]
         adding = row()
         fields = self.date, self.part, self.equipment, self.work, self.note
@@ -94,20 +89,13 @@ class LogTab(Tab):
         count = tr("Entries: {count:,}. Only a replacement resets a part's clock.", count=len(log))
         self._count.setText(tr("Dates to mend: {count:,}. Double-click one.", count=undated) if undated else count)
         set_kind(self._count, "error" if undated else "muted")
-        self._names.request("", lambda _: equipment_names(project), self._offer_equipment)
+        self.equipment.offer(project)
 
     def preview(self, origin: Path | str) -> None:
         wanted = list(service_log.log_inputs().values())
         dialog = TableDialog(self.host, origin, tr("Service log"), self._read, wanted)
         dialog.warn(tr("Only the date and the part are needed."))
         dialog.open()
-
-    def _offer_equipment(self, names: list[str]) -> None:
-        typed = self.equipment.currentText()
-        self.equipment.clear()
-        self.equipment.addItems(names)
-        if typed:
-            self.equipment.setEditText(typed)
 
     def _part_options(self) -> list[tuple[str, Any]]:
         return [(part.name, part) for part in self.project.servicing.parts]
@@ -140,7 +128,7 @@ class LogTab(Tab):
                 raise InputError(tr("Add a part first."))
             text = self.date.text().strip()
             time = service_log.service_time(text) if text else datetime.now().replace(microsecond=0)
-            entry = edits.new_entry(part, time, self.equipment.currentText(), self.work.value(), self.note.text())
+            entry = edits.new_entry(part, time, self.equipment.name(), self.work.value(), self.note.text())
             return edits.with_entries(self.project, [entry])
 
         if self.edit(tr("Add entry"), added):

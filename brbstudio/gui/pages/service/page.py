@@ -28,7 +28,8 @@ class ServicePage(Page):
         super().__init__(host)
         self.parts, self.links, self.log = PartsTab(host), LinksTab(host), LogTab(host)
         self.cases, self.baseline, self.priors = CasesTab(host), BaselineTab(host), PriorsTab(host)
-        self.tabs, self._simulated = QTabWidget(), label(kind="caption")
+        self.tabs = QTabWidget()
+        self._simulated = label(tr("The sample's curves are illustrative, and its history is simulated."), "caption")
         for tab, title in (
             (self.parts, tr("Parts")),
             (self.links, tr("Links between faults")),
@@ -42,9 +43,7 @@ class ServicePage(Page):
         self.lay_out(tr("Service"), [self._simulated, None], (self.tabs, 1))
 
     def refresh(self) -> None:
-        data = self.project.data
-        invented = data is not None and data.simulated and bool(self.project.servicing.parts)
-        self._simulated.setText(tr("The sample's curves are illustrative, and its history is simulated.") * invented)
+        self._simulated.setVisible(self.project.servicing.illustrative)
         if isinstance(tab := self.tabs.currentWidget(), Tab):
             tab.refresh()
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractItemModel, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QStackedWidget, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QStyleOptionViewItem, QWidget
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
+from brbstudio.gui.jobs import Jobs, Latest
 from brbstudio.gui.widgets.basics import Choice, Item, button, column, panel
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.table import Cell, CellDelegate, Index, Table, TableModel
@@ -19,6 +20,7 @@ from brbstudio.project.project import Project
 from brbstudio.project.service_edits import faults_of
 from brbstudio.render.theme import outcome_colours, theme
 from brbstudio.rules.cells import to_numbers
+from brbstudio.workflows.priorities import equipment_names
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -99,6 +101,34 @@ def typed_number(text: str) -> float:
     if not math.isfinite(value := float(to_numbers([text])[0])):
         raise InputError(tr("“{text}” is not a number.", text=text[:40]))
     return value
+
+
+class EquipmentField(QComboBox):
+    """Offers the equipment that the project knows, and takes a new name."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(editable=True)
+        self._reader, self._needed = Latest(jobs, self), False
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setCompleter(None)  # type: ignore[arg-type]  # It would turn a new "A1" into the known "A12".
+
+    def offer(self, project: Project) -> None:
+        log, data = project.servicing.log, project.data
+        self._needed = bool(data.equipment) if data is not None else bool(log) and all(each.equipment for each in log)
+        self._reader.request("", lambda _: equipment_names(project), self._list)
+
+    def name(self) -> str:
+        """Where the samples name their equipment, work on none would reset no clock."""
+        if self._needed and not self.currentText().strip():
+            raise InputError(tr("Choose the equipment that this work was done on."))
+        return self.currentText().strip()
+
+    def _list(self, names: list[str]) -> None:
+        typed = self.currentText()
+        self.clear()
+        self.addItems(names)
+        self.setEditText(typed)
 
 
 class Rows(TableModel):
