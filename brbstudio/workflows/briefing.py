@@ -102,8 +102,9 @@ class Briefing:
     @property
     def tone(self) -> Tone:
         """Good only for a normal outcome that was decided."""
-        tones: dict[str, Tone] = {"normal": "good", "fault": "error", "severity": "info"}
-        return tones[self.diagnosis.role] if self.diagnosis else "warning"
+        if self.diagnosis is None:
+            return "warning"
+        return "good" if self.diagnosis.role == "normal" else "error"
 
     @property
     def headline(self) -> str:

@@ -15,7 +15,7 @@ QLabel[kind="heading"] { color: $muted; }
 QLabel[kind="caption"] { font-size: 16px; }
 QPushButton { padding: 7px 14px; min-height: 26px; border-width: 2px; }
 QPushButton:checked:focus { border-color: $text; }
-QLineEdit, QComboBox { font-size: 22px; min-height: 30px; border-width: 2px; }
+QLineEdit, QComboBox { font-size: 22px; min-height: 30px; border-width: 2px; placeholder-text-color: $muted; }
 QComboBox::drop-down { width: 28px; }
 QComboBox::down-arrow { width: 16px; height: 16px; }
 QScrollBar:vertical { width: 16px; }

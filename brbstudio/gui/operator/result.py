@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import card, column, label, panel, row, set_kind
@@ -68,23 +68,22 @@ class Result(QScrollArea):
         self.inspection, self._then, self._utility = _text(""), _text("muted"), _text("muted")
         top = row(self._symbol, (column(self.headline, self.subline, gap=0), 1), gap=MARGIN)
         self.verdict = panel(column(top, self.sentence, margin=MARGIN, gap=SMALL))
-        grid = QGridLayout()
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(WIDE)
-        grid.addWidget(self.verdict, 0, 0, 1, 2)
-        grid.addWidget(card(self.first, self.inspection, self._then, None, title=tr("Inspect first")), 1, 0)
-        grid.addWidget(card(self.bars, self._utility, None, title=tr("How sure the rules are")), 1, 1)
-        grid.addWidget(card(self.advice, None, title=tr("The engineer's advice")), 2, 0)
-        grid.addWidget(card(self.next, None, title=tr("Measure next")), 2, 1)
-        for place in (0, 1):
-            grid.setColumnStretch(place, 1)
-            grid.setRowStretch(place + 1, 1)
-        self.setWidget(panel(grid))
+        doing = column(
+            (card(self.first, self.inspection, self._then, None, title=tr("Inspect first")), 1),
+            (card(self.advice, None, title=tr("The engineer's advice")), 1),
+            gap=WIDE,
+        )
+        knowing = column(
+            (card(self.bars, self._utility, None, title=tr("How sure the rules are")), 1),
+            (card(self.next, None, title=tr("Measure next")), 1),
+            gap=WIDE,
+        )
+        self.setWidget(panel(column(self.verdict, (row((doing, 7), (knowing, 5), gap=WIDE), 1), gap=WIDE)))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def show_briefing(self, briefing: Briefing) -> None:
         tone, trace = briefing.tone, briefing.trace
-        colour = theme().accent if tone == "info" else getattr(theme(), tone)
+        colour = getattr(theme(), tone)
         set_kind(self.verdict, tone)
         self._symbol.setPixmap(icon("check" if tone == "good" else tone, colour).pixmap(round(60 * self._zoom)))
         self.headline.setStyleSheet(f"color: {colour};")

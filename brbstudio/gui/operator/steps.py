@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
@@ -19,7 +19,7 @@ from brbstudio.render.trace_picture import LEAST_WIDTH, STAGES, TracePicture
 from brbstudio.workflows.briefing import Briefing
 from brbstudio.workflows.walkthrough import Stage, stages
 
-_MOST_READINGS, _ROOM, _LEAST_ZOOM = 3, 336, 1.2
+_MOST_READINGS, _ROOM, _LEAST_ZOOM, _SCROLL_BAR = 3, 336, 1.2, 18
 
 
 class Slide(QWidget):
@@ -29,6 +29,9 @@ class Slide(QWidget):
         self._briefing: Briefing | None = None
         self._picture: TracePicture | PriorityStep | None = None
         self._zoom, self._scale = zoom, 1.0
+        self.frame = scrolling(self)
+        self.frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.frame.installEventFilter(self)
         offer_picture(self)
 
     def show_stage(self, briefing: Briefing, stage: int) -> None:
@@ -37,24 +40,28 @@ class Slide(QWidget):
 
     def fit(self) -> None:
         """The largest scale at which it needs no scrolling, or else the least that can be read."""
-        if (briefing := self._briefing) is None or (frame := self.parentWidget()) is None:
+        if (briefing := self._briefing) is None or not self.frame.isVisible():
             return
-        self._scale, self.note = frame.width() / LEAST_WIDTH, ""
+        # Room is always left for the scroll bar, or its coming would change the scale.
+        room = self.frame.width() - _SCROLL_BAR * self._zoom
+        self._scale, self.note = room / LEAST_WIDTH, ""
         while True:
-            width = frame.width() / self._scale - 1
+            width = room / self._scale - 1
             if self.stage > STAGES and briefing.order:
                 self._picture = PriorityStep(briefing.order, width, with_sentence=False)
             else:
                 self._picture, self.note = trace_excerpt(briefing.explanation, width, _ROOM - 30, _MOST_READINGS)
             height = math.ceil(self._picture.height * self._scale)
-            if height <= frame.height() or self._scale <= _LEAST_ZOOM * self._zoom:
+            if height <= self.frame.height() or self._scale <= _LEAST_ZOOM * self._zoom:
                 break
             self._scale *= 0.96
         self.setMinimumHeight(height)
         self.update()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.fit()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.fit()
+        return False
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -80,13 +87,9 @@ class Steps(QWidget):
         self._formula_box = panel(column(self.formula, margin=GAP), "info")
         self._back = button(tr("Back|step"), partial(self.step, -1), "left")
         self._on = button(tr("Next|step"), partial(self.step, 1), "right", "primary")
-        self._frame = scrolling(self.slide)
-        self._frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        # A bar that came and went would change the width, and with it the scale.
-        self._frame.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setFocusProxy(self._frame)
+        self.setFocusProxy(self.slide.frame)
         top = row(self._count, self.title, None, self._note, self._formulas, self._back, self._on, gap=MARGIN)
-        self.setLayout(column(card(top, self.words, (self._frame, 1), self._formula_box)))
+        self.setLayout(column(card(top, self.words, (self.slide.frame, 1), self._formula_box)))
         action(self, "", partial(self.step, -1), "Left")
         action(self, "", partial(self.step, 1), "Right")
         action(self, "", self._formulas.click, "F")

@@ -17,7 +17,7 @@ from brbstudio.gui.operator.result import Result
 from brbstudio.gui.operator.steps import Steps
 from brbstudio.gui.widgets.basics import action, button, card, column, label, panel, row
 from brbstudio.project.project import Project
-from brbstudio.render.theme import GAP, MARGIN, SMALL, WIDE
+from brbstudio.render.theme import MARGIN, WIDE
 from brbstudio.rules.whatif import Scenario
 from brbstudio.workflows.briefing import Briefing, Subject, require_rules
 
@@ -42,17 +42,15 @@ class OperatorView(QDialog):
         self._mode = button(tr("Step by step (F2)"), self._show_mode, "play")
         self._mode.setCheckable(True)
         warning = label(tr("What if: these are not the measured readings."), "warning")
-        self._what_if = panel(
-            row(GAP, (warning, 1), button(tr("Back to the sample"), self.entry.restore, "reset"), margin=SMALL),
-            "warning",
-        )
+        back = button(tr("Back to the sample"), self.entry.restore, "reset")
+        self._what_if = panel(row(WIDE, warning, back), "warning")
         side = card((self.entry, 1))
         side.setFixedWidth(round(364 * zoom))
         self._views = QStackedWidget()
         self._views.addWidget(panel(row(side, (self.outcome, 1), gap=WIDE)))
         self._views.addWidget(self.steps)
-        header = row((self.about, 1), self._mode, button(tr("Leave (Esc)"), self.reject, "close"))
-        self.setLayout(column(header, self._what_if, (self._views, 1), gap=WIDE, margin=MARGIN))
+        header = row((self.about, 1), self._what_if, self._mode, button(tr("Leave (Esc)"), self.reject, "close"))
+        self.setLayout(column(header, (self._views, 1), gap=WIDE, margin=MARGIN))
         for each in self.findChildren(QAbstractButton):
             each.setIconSize(QSize(20, 20) * zoom)
         action(self, "", self._mode.click, "F2")

@@ -13,38 +13,47 @@ from PySide6.QtGui import QFont, QFontMetricsF
 
 from brbstudio.core.progress import Progress
 from brbstudio.render.reports.blocks import PAPER, WIDTH, Banner, Block, Figure, Heading, Report, Table, Text
+from brbstudio.render.reports.searchable import plain_glyphs
 from brbstudio.render.theme import font
 
 HEIGHT = 1090
 """Of the text on a page."""
 _PADDING, _GAP = 5, 10
 _LINES_KEPT_TOGETHER = 12
-_OPENING, _CLOSING = "（“《", "，。；：、）”》！？"
-# A word, or one Chinese character, with the punctuation and spaces that must stay beside it.
-_WORD = re.compile(rf"[{_OPENING}]*(?:[^\s⺀-￿{_OPENING}]+|.)[{_CLOSING}]*\s*")
+_CLOSING = "，。；：、）”》！？"
+# A word or a Chinese phrase, with the share and the punctuation that must stay beside it.
+_WORD = re.compile(rf"[^ {_CLOSING}]*(?: [<>]?\d+%,?)?[{_CLOSING}]* ?")
+_LETTER = re.compile(rf"[（“《]*(?:[!-~]{{1,12}}|.)[{_CLOSING}]* ?")
 
 
 class Style:
     """A font and colour, with the widths that were measured in it."""
 
     def __init__(self, size: int, colour: str = PAPER.text, bold: bool = False) -> None:
-        self.font, self.colour, self.line = font(size, bold), colour, round(size * 1.42)
+        self.font, self.colour, self.line = plain_glyphs(font(size, bold)), colour, round(size * 1.42)
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        self.baseline = self.line / 2 + size * 0.36
+        self.baseline, self._widest = self.line / 2 + size * 0.36, size * 1.1
         self.width = cache(QFontMetricsF(self.font).horizontalAdvance)
 
     def wrap(self, text: str, room: float) -> list[str]:
-        return [line for paragraph in text.splitlines() for line in self._wrap(" ".join(paragraph.split()), room)]
+        """Between phrases where it can, so that a search still finds a name."""
+        if len(text) * self._widest < room and text.isprintable():
+            return [text] if text else []
+        lines = []
+        for paragraph in text.splitlines():
+            line, free = "", room
+            for word in _WORD.findall(" ".join(paragraph.split())):
+                for piece in self._pieces(word, room) if self.width(word) > room / 2 else (word,):
+                    if (width := self.width(piece)) > free and line:
+                        lines.append(line.rstrip())
+                        line, free = "", room
+                    line, free = line + piece, free - width
+            lines.append(line)
+        return lines
 
-    def _wrap(self, text: str, room: float) -> Iterator[str]:
-        line, free = "", room
-        for word in _WORD.findall(text):
-            for piece in word if self.width(word) > room else (word,):
-                if (width := self.width(piece)) > free and line:
-                    yield line.rstrip()
-                    line, free = "", room
-                line, free = line + piece, free - width
-        yield line
+    def _pieces(self, word: str, room: float) -> Iterator[str]:
+        for piece in [word] if word.isascii() and self.width(word) <= room else _LETTER.findall(word):
+            yield from piece if self.width(piece) > room else (piece,)
 
 
 @dataclass

@@ -14,6 +14,7 @@ from brbstudio.core.progress import Progress
 from brbstudio.render.pen import RIGHT, Pen
 from brbstudio.render.reports.blocks import PAPER, WIDTH, Report
 from brbstudio.render.reports.pages import HEIGHT, Page, Typesetter
+from brbstudio.render.reports.searchable import PlainPainter, with_true_characters
 
 _MARGIN = 52
 _CHINESE = re.compile("[㐀-鿿]")
@@ -30,7 +31,7 @@ def to_pdf(report: Report, progress: Progress) -> bytes:
     writer.setPageMargins(QMarginsF())
     writer.setTitle(title := f"{report.title} · {report.subtitle}")
     writer.setCreator("BRB Studio")
-    with QPainter(writer) as painter:
+    with PlainPainter(writer) as painter:
         scale = writer.width() / (WIDTH + 2 * _MARGIN)
         painter.scale(scale, scale)
         painter.translate(_MARGIN, _MARGIN)
@@ -42,7 +43,7 @@ def to_pdf(report: Report, progress: Progress) -> bytes:
             _paint(painter, page)
             pen.text(foot.adjusted(0, 0, -280, 0), " ".join(title.split()), PAPER.muted, 11)
             pen.text(foot, f"{report.imprint} · {number} / {len(pages)}", PAPER.muted, 11, align=RIGHT)
-    return bytes(buffer.data().data())
+    return with_true_characters(bytes(buffer.data().data()))
 
 
 def _paint(painter: QPainter, page: Page) -> None:
@@ -51,7 +52,7 @@ def _paint(painter: QPainter, page: Page) -> None:
     in_use = None
     for left, baseline, text, style in page.lines:
         if style is not in_use:
-            painter.setFont(style.font)
+            QPainter.setFont(painter, style.font)
             painter.setPen(QColor(style.colour))
             in_use = style
         painter.drawText(QPointF(left, baseline), text)

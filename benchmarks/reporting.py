@@ -1,0 +1,80 @@
+"""How long a report takes, as a command in a fresh process and from a running program. The target is 3 s."""
+
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pypdfium2
+
+from benchmarks.common import full_grid, median_seconds, run_python
+from brbstudio import RuleBase
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.project import Project
+from brbstudio.render.reports.diagnosis import diagnosis_report
+from brbstudio.render.reports.review import review_report
+from brbstudio.render.reports.writing import write_report
+from brbstudio.storage.models import read_model, sample_names
+from brbstudio.workflows.briefing import Subject
+
+SAMPLES = 2_000
+
+
+def wide_base(attributes: int, rules: int) -> RuleBase:
+    """Short rules over many attributes, as learning gives them."""
+    random = np.random.default_rng(0)
+    grades = ["low", "mid", "high"]
+    document = {
+        "attributes": [{"name": f"x{n}", "grades": grades, "values": [0, 0.5, 1]} for n in range(attributes)],
+        "outcomes": [{"name": f"y{n}"} for n in range(4)],
+        "rules": [
+            {
+                "if": {f"x{n}": grades[random.integers(3)] for n in random.choice(attributes, 4, replace=False)},
+                "then": {f"y{random.integers(4)}": 0.9},
+            }
+            for _ in range(rules)
+        ],
+    }
+    return RuleBase.from_dict(document)
+
+
+def saved(base: RuleBase, folder: Path) -> tuple[list[Path], Project]:
+    """As a model and a table of readings, and as a project."""
+    random = np.random.default_rng(1)
+    frame = pl.DataFrame({name: random.random(SAMPLES) for name in base.inputs})
+    frame.write_csv(data := folder / "data.csv")
+    (model := folder / "model.json").write_text(json.dumps(base.to_dict()))
+    return [model, data], Project(base, Dataset.of("data.csv", frame))
+
+
+def measure(name: str, inputs: list, project: Project, folder: Path) -> None:
+    kinds = {
+        "diagnosis": (["--row", 1], lambda _: diagnosis_report(Subject.of_row(project, 0), name)),
+        "review": (["--review"], lambda progress: review_report(project, name, None, progress)),
+    }
+    for kind, (options, describe) in kinds.items():
+        for ending in ("pdf", "html"):
+            file = folder / f"report.{ending}"
+            running = median_seconds(partial(write_report, describe, file, "zh"), repeats=1)
+            command, _ = run_python("-m", "brbstudio", "report", *inputs, *options, "--language", "zh", "-o", file)
+            pages = len(pypdfium2.PdfDocument(file.read_bytes())) if ending == "pdf" else ""
+            size = file.stat().st_size / 1e6
+            print(f"{name:<22}{kind:<11}{ending:<6}{command:>10.2f}{running:>10.2f}{pages:>7}{size:>7.2f}", flush=True)
+
+
+def main() -> None:
+    print(f"{'rule base':<22}{'report':<11}{'form':<6}{'command s':>10}{'running s':>10}{'pages':>7}{'MB':>7}")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for sample in sample_names():
+            if (project := read_model(f"sample:{sample}").project).base.rules and project.data is not None:
+                measure(sample, [f"sample:{sample}"], project, folder)
+        measure("200 attributes", *saved(wide_base(200, 300), folder), folder)
+        measure("1,024 rules", *saved(full_grid([4] * 5, 4), folder), folder)
+        measure("20,000 rules", *saved(full_grid([10, 10, 10, 5, 4], 4), folder), folder)
+
+
+if __name__ == "__main__":
+    main()
