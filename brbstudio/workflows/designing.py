@@ -24,6 +24,7 @@ from brbstudio.rules.parts import Attribute
 from brbstudio.rules.suggestions import Loss, credible, spread_values, with_values
 from brbstudio.training.learning.examples import distinct_names, numbers_as_outcomes, outcomes_named, read_column
 from brbstudio.training.learning.grades import grade_names, rounded_values
+from brbstudio.training.targets import accuracy, mean_squared_error
 from brbstudio.workflows.distributions import MOST_CLASSES, Classes, Distribution, Subject, classes_of, distribution
 from brbstudio.workflows.inspection import holds_numbers, inspect
 from brbstudio.workflows.samples import Samples, read_samples
@@ -186,7 +187,7 @@ def _loss_alone(project: Project, readings: np.ndarray, usable: np.ndarray, prog
 
 
 def _loss_of_rules(project: Project, attribute: Attribute, progress: Progress | None) -> Loss | None:
-    """The squared error of the whole rule base, once it can diagnose and its rules ask for the attribute."""
+    """The error of the whole rule base, once it can diagnose and its rules ask for the attribute."""
     base, data = project.base, _data(project)
     asked = any(rule.beliefs and attribute.id in rule.conditions for rule in base.rules)
     if not asked or attribute.categorical or base.errors or not (targets := targets_if_any(base, data)):
@@ -195,11 +196,14 @@ def _loss_of_rules(project: Project, attribute: Attribute, progress: Progress | 
         readings = read_samples(base, data).readings[rows := _some(targets.known)]
     except InputError:
         return None
-    answers = targets.values[rows] if targets.numeric else np.eye(len(base.outcomes))[targets.classes[rows]]
+    answers = np.eye(len(base.outcomes))[targets.classes[rows]]
 
     def loss(candidate: Attribute) -> float:
         attributes = tuple(candidate if each.id == candidate.id else each for each in base.attributes)
         result = diagnose(replace(base, attributes=attributes), readings)
-        return float(np.mean(((result.utility if targets.numeric else result.beliefs) - answers) ** 2))
+        if targets.numeric:
+            return mean_squared_error(result, targets[rows])
+        # The squared error alone would trade right diagnoses for sharper beliefs.
+        return 1 - accuracy(result, targets[rows]) + float(np.mean((result.beliefs - answers) ** 2))
 
     return _stoppable(loss, progress)

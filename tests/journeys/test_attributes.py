@@ -93,7 +93,7 @@ def test_bad_input_is_named_beside_its_field_and_changes_nothing(studio, gyro):
     ]:
         studio.type(field, text)
         assert cause in studio.text() and field.text() == text
-        studio.press("Esc", field)
+        studio.press("Esc")
         assert cause not in studio.text() and not field.pending
     assert studio.project is start
 
@@ -181,6 +181,15 @@ def test_an_attribute_from_a_report_gets_its_values_suggested(studio, gyro):
     assert "The readings are numbers" in gyro.data_notice.text()
     studio.click("Suggest values")
     assert first(studio).values == pytest.approx((-8.3e-4, -8e-4, -7.7e-4), abs=2e-5)
+
+
+def test_a_suggestion_through_the_rules_loses_no_accuracy(studio, gyro):
+    studio.type(gyro.grades.sliders[0].box, "10")
+    scores = [gyro.effect.score.text()]
+    for suggestion in ("Suggest s", "Suggest values"):
+        studio.click(suggestion)
+        scores.append(gyro.effect.score.text())
+    assert scores[0] < scores[1] <= scores[2]
 
 
 def test_an_outcome_is_described_for_the_operator(studio):

@@ -16,6 +16,7 @@ from brbstudio.gui.widgets.basics import plain, row, set_kind
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.render.theme import theme
 from brbstudio.rules.cells import to_numbers
+from brbstudio.rules.checks import Problem
 from brbstudio.rules.suggestions import LEAST_EXPONENT, MOST_EXPONENT
 from brbstudio.rules.wording import number
 
@@ -80,7 +81,7 @@ class Field(QLineEdit):
                 self.revert()
         except InputError as error:
             set_kind(self, "error")
-            self._notice.say(f"{self.accessibleName()}: {error}" if self.accessibleName() else str(error), "error")
+            self._notice.say(str(Problem(self.accessibleName(), str(error))), "error")
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         """Qt would leave the text uncommitted while a menu saves, undoes or closes the project."""
@@ -92,8 +93,11 @@ class Field(QLineEdit):
         if isinstance(event, QKeyEvent):
             if event.type() == QEvent.Type.ShortcutOverride and _is_for_the_file(event):
                 self._finish()
-            if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape and self.pending:
-                self.revert()
+            if event.type() == QEvent.Type.KeyPress and event.key() == Qt.Key.Key_Escape:
+                # Enter has often moved on from the field that was refused.
+                for field in self.window().findChildren(Field):
+                    field.revert()
+                self._notice.clear()
                 return True
             # With nothing typed, undo is the project's.
             undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)

@@ -15,6 +15,8 @@ from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
 from brbstudio.render.theme import SMALL, WIDE
 
+_WIDEST_REMARK = 90
+
 
 class Actions(NamedTuple):
     select: Callable[[str], object]
@@ -36,6 +38,7 @@ class PartList(QFrame):
         table.setAccessibleName(title)
         table.horizontalHeader().hide()
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        table.horizontalHeader().setStretchLastSection(False)
         table.setShowGrid(False)
         table.setSelectionMode(table.SelectionMode.SingleSelection)
         table.selectionModel().selectionChanged.connect(self._picked)
@@ -66,6 +69,9 @@ class PartList(QFrame):
         self._shown, self._selected, self._presenting = parts, place, True
         remarks = any(remark.text for _, _, remark in parts)
         self._cells.show([""] * (1 + remarks), [cells for _, *cells in parts])
+        if remarks:
+            self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Fixed)
+            self.table.setColumnWidth(1, min(self.table.sizeHintForColumn(1), _WIDEST_REMARK))
         if place is None:
             self.table.clearSelection()
             self.table.setCurrentIndex(QModelIndex())
