@@ -55,7 +55,7 @@ def test_generate_the_grid_and_type_it_in(studio, answers):
     studio.click("Generate the full grid")
     assert "3 × 3 = 9" in answers.questions[0]
     keys(studio, "0.1\t90%\n1\n")
-    assert [rule["then"] for rule in rules(studio)[:3]] == [{"D1": 0.1, "D2": 0.9}, {"D2": 1}, {}]
+    assert [rule["then"] for rule in rules(studio)[:3]] == [{"D1": 0.1, "D2": 0.9}, {"D1": 1}, {}]
     assert "Rules 3–9" in str(page.rules.checks.problems[0])
     studio.click_cell(page.table, 0, 0)
     assert "If angle is L and voltage is L, then D2 90%, D1 10%." in studio.text()

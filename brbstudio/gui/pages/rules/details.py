@@ -17,6 +17,7 @@ from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, Table, TableModel
 from brbstudio.render.theme import SMALL, WIDE, theme
 from brbstudio.rules.checks import Problem, rule_place
+from brbstudio.rules.grid import is_filled
 from brbstudio.rules.wording import percent, rule_sentence
 from brbstudio.workflows.check import samples_firing
 
@@ -46,7 +47,13 @@ class RuleCard(QFrame):
         rule = None if position is None else base.rules[position]
         self._title.setText(rule_place(self._position) if rule else tr("No rule is selected"))
         self.sentence.setText(rule_sentence(base, rule) if rule else "")
-        self._note.setText(rule.note[:2000] if rule else tr("Click a rule to read it as a sentence."))
+        if rule is None:
+            self._note.setText(tr("Click a rule to read it as a sentence."))
+        else:
+            hint = (
+                "" if is_filled(rule) else tr("Type a belief under each outcome that you suspect, such as 0.8 or 80%.")
+            )
+            self._note.setText("\n".join(filter(None, (hint, rule.note[:2000]))))
         self._note.setVisible(bool(self._note.text()))
         support = review.support.get(rule.id, 0) if rule else 0
         self._samples.setVisible(support > 0)

@@ -67,11 +67,13 @@ class RulesPage(Page):
         self._add = button(tr("Add a rule"), self.add_rule, "add")
         self._grid = button(tr("Generate the full grid"), self.generate_grid, "grid")
         self._fill = button(tr("Fill the unfilled rules"), fill, "learn")
+        self._try = button(tr("Try the rules"), partial(host.go, "diagnose"), "diagnose", "link")
         self._export = button(tr("Export…"), self.export_rules, "export")
         tools = [
             self._add,
             self._grid,
             self._fill,
+            self._try,
             None,
             button(tr("Import…"), self.import_rules, "import"),
             self._export,
@@ -85,6 +87,7 @@ class RulesPage(Page):
             each.setEnabled(ready)
         self._fill.setEnabled(ready and bool(base.rules))
         self._export.setEnabled(ready)
+        self._try.setVisible(ready and bool(base.rules))
         self._first.setCurrentWidget(self.rules if base.rules and ready else self._empty)
         self._first_paste.setEnabled(ready and not base.rules and self.tabs.currentWidget() is self._first)
         if self.tabs.currentWidget() is self._first:

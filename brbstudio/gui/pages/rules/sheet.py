@@ -37,6 +37,7 @@ class RuleSheet(Table):
     def __init__(self, editor: Editor) -> None:
         super().__init__(RuleCells(), numbered=True)
         self._editor, self.to_all = editor, False
+        self._tab_start: int | None = None
         self.setItemDelegate(_Delegate(self))
         self.setEditTriggers(self.EditTrigger.EditKeyPressed | self.EditTrigger.AnyKeyPressed)
         self.cells.typed.connect(self._typed)
@@ -259,8 +260,19 @@ class RuleSheet(Table):
             self.focusNextPrevChild(hint == _Hint.EditNextItem)
 
     def _step_down(self) -> None:
-        index = self.currentIndex()
-        self.go_to(min(index.row() + 1, self.cells.rows - 1), max(index.column(), 0))
+        """As in Excel, to the column where a run of Tabs began."""
+        index, start = self.currentIndex(), self._tab_start
+        self.go_to(min(index.row() + 1, self.cells.rows - 1), max(index.column(), 0) if start is None else start)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        start = max(self.currentIndex().column(), 0) if self._tab_start is None else self._tab_start
+        moved = super().focusNextPrevChild(forward)
+        self._tab_start = start if forward else None
+        return moved
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        self._tab_start = None
+        super().currentChanged(current, previous)
 
 
 class _Delegate(CellDelegate):
