@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ from brbstudio.project.project import Project
 
 if TYPE_CHECKING:
     from brbstudio.workflows.diagnose import Analysis
+
+_MANY_RULES = 5_000
 
 
 class Document(QObject):
@@ -90,6 +93,10 @@ class Document(QObject):
         def work(progress: Progress) -> Analysis:
             from brbstudio.workflows.diagnose import analyse
 
+            if len(base.rules) > _MANY_RULES:
+                # Packing them is plain Python, which would compete with showing the edit.
+                time.sleep(0.15)
+                progress.report()
             return analyse(base, data, progress)
 
         self._analyser.request(

@@ -22,7 +22,7 @@ from brbstudio.rules.fields import Field, origin_text, writer
 from brbstudio.rules.parts import Attribute
 from brbstudio.storage.atomic import replacing
 from brbstudio.storage.rule_tables.words import list_to_cell, to_cell, word
-from brbstudio.storage.tables.writing import _EXCEL_CHARACTERS, _Exact, write_csv
+from brbstudio.storage.tables.writing import EXCEL_CHARACTERS, ExactFloat, write_csv
 
 _TINTS = {"if": "#e6eefc", "then": "#e2f4ec", "": "#eceff4"}
 
@@ -182,9 +182,9 @@ def _write_workbook(blocks: dict[str, list[_Column]], stream: BinaryIO, progress
                     progress.report(row / height)
                 for place, cell in enumerate(cells):
                     if isinstance(cell, int | float):
-                        sheet.write_number(row, place, _Exact(cell))
+                        sheet.write_number(row, place, ExactFloat(cell))
                     elif cell and sheet.write_string(row, place, cell):
-                        limits.refuse_above(_EXCEL_CHARACTERS, len(cell), tr("characters in one Excel cell"))
+                        limits.refuse_above(EXCEL_CHARACTERS, len(cell), tr("characters in one Excel cell"))
     stream.write(content.getvalue())
 
 

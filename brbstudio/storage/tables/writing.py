@@ -20,12 +20,12 @@ from brbstudio.storage.atomic import replacing
 
 EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
-_EXCEL_CHARACTERS = 32_767
+EXCEL_CHARACTERS = 32_767
 _FORMULA_START = r"^\s*[=+\-@]"
 _HARMLESS = r"^([-+]?[0-9.,]+([eE][-+]?[0-9]+)?%?|-+|\+)$"
 
 
-class _Exact(float):
+class ExactFloat(float):
     """xlsxwriter formats 16 digits, and a float may need 17."""
 
     def __format__(self, layout: str) -> str:
@@ -94,7 +94,7 @@ def _write_xlsx(frame: pl.DataFrame, stream: BinaryIO, progress: Progress) -> No
 
 def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any, progress: Progress) -> None:
     def write_text(row: int, column: int, text: str, *style: Any) -> None:
-        limits.refuse_above(_EXCEL_CHARACTERS, len(text), tr("characters in one Excel cell"))
+        limits.refuse_above(EXCEL_CHARACTERS, len(text), tr("characters in one Excel cell"))
         if text.startswith("<r>"):  # xlsxwriter would pass it on as markup.
             sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
         elif text:
@@ -102,7 +102,7 @@ def _fill_sheet(sheet: Any, frame: pl.DataFrame, bold: Any, progress: Progress) 
 
     def write_float(row: int, column: int, number: float) -> None:
         if math.isfinite(number):
-            sheet.write_number(row, column, _Exact(number))
+            sheet.write_number(row, column, ExactFloat(number))
         else:
             sheet.write_string(row, column, str(number))
 
