@@ -6,24 +6,19 @@ from dataclasses import replace
 
 from brbstudio.core.language import tr
 from brbstudio.render.trace_picture import TracePicture
-from brbstudio.rules.codes import Flag
 from brbstudio.rules.whatif import Explanation
+from brbstudio.workflows.walkthrough import main_readings
 
 
 def trace_excerpt(explanation: Explanation, width: float, room: float, most_readings: int) -> tuple[TracePicture, str]:
-    """It keeps doubtful readings and those of the strongest rules. The note says so if any are left out."""
+    """The note says so if readings are left out."""
     trace = explanation.trace
-    used = [reading for reading in trace.readings if reading.used]
-
-    def weight(key: str) -> float:
-        return sum(fired.activation for fired in trace.fired[:8] if key in fired.rule.conditions)
-
-    ranked = sorted(used, key=lambda each: (each.flag < Flag.IMPLAUSIBLE, -weight(each.attribute.id)))
-    kept = {reading.attribute.id for reading in ranked[:most_readings]}
+    used = sum(reading.used for reading in trace.readings)
+    kept = {reading.attribute.id for reading in main_readings(trace, most_readings)}
     readings = tuple(replace(each, used=each.attribute.id in kept) for each in trace.readings)
     excerpt = replace(explanation, trace=replace(trace, readings=readings))
     for most_rules in range(8, 0, -1):
         if (picture := TracePicture(excerpt, width, most_rules, room)).more.bottom() <= room:
             break
-    note = tr("The picture shows {shown} of the {count} readings.", shown=len(kept), count=len(used))
-    return picture, note if len(kept) < len(used) else ""
+    note = tr("The picture shows {shown} of the {count} readings.", shown=len(kept), count=used)
+    return picture, note if len(kept) < used else ""

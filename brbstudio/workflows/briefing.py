@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from brbstudio.core.errors import InputError
+from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import listed, tr
 from brbstudio.project.project import Project
 from brbstudio.rules import wording
@@ -16,10 +16,11 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import raise_errors
 from brbstudio.rules.codes import Flag, Reason
 from brbstudio.rules.parts import Outcome
+from brbstudio.rules.readings import inputs_of
 from brbstudio.rules.trace import Trace
 from brbstudio.rules.whatif import Explanation, Scenario, explain
 from brbstudio.workflows.priorities import InspectionOrder, inspection_order
-from brbstudio.workflows.samples import read_samples
+from brbstudio.workflows.samples import match_inputs
 
 Tone = Literal["info", "good", "warning", "error"]
 
@@ -55,7 +56,10 @@ class Subject:
         if not 0 <= row < len(data):
             values = {"file": data.name, "row": row + 1, "count": len(data)}
             raise InputError(tr("{file}: there is no row {row}. The samples run from 1 to {count:,}.", **values))
-        scenario = Scenario(project.base, read_samples(project.base, data).inputs_at(row))
+        with naming(data.name):
+            columns = match_inputs(project.base, data).complete()
+        inputs = {each.name: float(data.read(columns[each.name], each)[row]) for each in inputs_of(project.base)}
+        scenario = Scenario(project.base, inputs)
         return cls(project, scenario, scenario, row)
 
     @property
@@ -123,6 +127,8 @@ class Briefing:
     @property
     def suspects(self) -> list[Outcome]:
         """The faults to inspect, in order: by priority with a service model, and else by belief."""
+        if self.trace.reason == Reason.DOUBTFUL_NORMAL:
+            return []
         if self.order:
             return [step.fault for step in self.order.steps]
         outcomes = [] if self.tone == "good" else [self.trace.base.outcomes[index] for index in self.believed]

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 from brbstudio.core.language import listed, tr
 from brbstudio.rules import wording
+from brbstudio.rules.codes import Flag
 from brbstudio.rules.trace import Reading, Trace
 from brbstudio.workflows.briefing import Briefing
+
+READINGS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,20 @@ def stages(briefing: Briefing) -> list[Stage]:
     return result
 
 
-def _grading(trace: Trace) -> Stage:
+def main_readings(trace: Trace, most: int) -> list[Reading]:
+    """Those in doubt and those that the strongest rules ask for, in the order of the attributes."""
+
+    def rank(reading: Reading) -> tuple[bool, float]:
+        asking = (fired.activation for fired in trace.fired[:8] if reading.attribute.id in fired.rule.conditions)
+        return reading.flag < Flag.IMPLAUSIBLE, -sum(asking)
+
     used = [reading for reading in trace.readings if reading.used]
-    kinds = {reading.attribute.membership for reading in used if not reading.attribute.categorical}
+    kept = {reading.attribute.id for reading in sorted(used, key=rank)[:most]}
+    return [reading for reading in used if reading.attribute.id in kept]
+
+
+def _grading(trace: Trace) -> Stage:
+    kinds = {each.attribute.membership for each in trace.readings if each.used and not each.attribute.categorical}
     formulas = {
         "power": tr(
             "Between referential values a and b: u = (b − x) / (b − a). The lower grade gets u^s, the upper 1 − u^s."
@@ -39,7 +53,9 @@ def _grading(trace: Trace) -> Stage:
     }
     return Stage(
         tr("Each reading is graded"),
-        tr("A reading can belong partly to two grades.") + "\n" + tr("; ").join(map(_graded, used[:3])),
+        tr("A reading can belong partly to two grades.")
+        + "\n"
+        + tr("; ").join(map(_graded, main_readings(trace, READINGS_SHOWN))),
         "\n".join(text for kind, text in formulas.items() if kind in kinds)
         or tr("The named grade gets 1, the others 0."),
     )

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import Choice, button, column, label, panel, row, scrolling, set_kind
@@ -87,14 +87,13 @@ class Entry(QWidget):
         self._fields.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         modes = row(self._pick, self._enter)
         self.setLayout(column(modes, self.equipment, self._stepper, (self._fields, 1), self._problem, gap=WIDE))
-        self._show_subject(subject)
 
     def pick_samples(self) -> None:
         self._pick_equipment(self.equipment.value(), picking=True)
 
     def enter_readings(self) -> None:
         """Empty fields, so that no reading of the last sample is taken for a new one."""
-        self._show_subject(
+        self.show_subject(
             Subject(self._project, Scenario(self._project.base, {}), equipment=self.equipment.value() or "")
         )
         self.focus()
@@ -112,7 +111,7 @@ class Entry(QWidget):
 
     def restore(self) -> None:
         if self.subject.measured:
-            self._show_subject(replace(self.subject, scenario=self.subject.measured, ages={}))
+            self.show_subject(replace(self.subject, scenario=self.subject.measured, ages={}))
 
     def show_ages(self, briefing: Briefing) -> None:
         """An empty field shows the age that is used for it."""
@@ -120,16 +119,16 @@ class Entry(QWidget):
             age = briefing.order.ages[key].value if briefing.order else None
             field.setPlaceholderText(tr("unknown") if age is None else number(round(age, 1)))
 
-    def _line(self, name: str, unit: str, field: QLineEdit | Choice) -> QWidget:
+    def _line(self, name: str, unit: str, field: QLineEdit | Choice) -> QWidget | QLayout:
         field.setAccessibleName(name)
         field.setFixedWidth(round(132 * self._zoom))
         if isinstance(field, QLineEdit):
             field.setAlignment(Qt.AlignmentFlag.AlignRight)
             field.returnPressed.connect(field.focusNextChild)
-        # A space lets a long column name wrap.
+        # An invisible space lets a long column name wrap.
         title = label((f"{name} ({unit})" if unit else name).replace("_", "_\u200b"), wrap=True)
         title.setMinimumWidth(GAP)
-        return panel(row((title, 1), field))
+        return row((title, 1), field)
 
     def _reading_field(self, wanted: Input) -> QLineEdit | Choice:
         if wanted.grades:
@@ -176,9 +175,9 @@ class Entry(QWidget):
         self.number.selectAll()
 
     def _show_row(self, row: float) -> None:
-        self._show_subject(Subject.of_row(self._project, int(row)))
+        self.show_subject(Subject.of_row(self._project, int(row)))
 
-    def _show_subject(self, subject: Subject) -> None:
+    def show_subject(self, subject: Subject) -> None:
         picking = subject.row is not None
         self._pick.setChecked(picking)
         self._enter.setChecked(not picking)

@@ -10,6 +10,7 @@ _SHEET = Template("""
 QWidget { font-size: 19px; }
 QLabel[kind="display"] { font-size: 56px; }
 QLabel[kind="title"] { font-size: 27px; }
+QLabel[kind="suspect"] { font-size: 38px; font-weight: bold; }
 QLabel[kind="lead"] { font-size: 22px; }
 QLabel[kind="heading"] { color: $muted; }
 QLabel[kind="caption"] { font-size: 16px; }

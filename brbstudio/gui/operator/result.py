@@ -16,7 +16,7 @@ from brbstudio.render.theme import MARGIN, SMALL, WIDE, outcome_colours, theme
 from brbstudio.rules.wording import number, percent
 from brbstudio.workflows.briefing import Briefing
 
-_MOST_BARS, _BAR_STEP = 3, 43
+_MOST_BARS, _BAR_STEP = 4, 43
 
 
 class BeliefBars(QWidget):
@@ -29,13 +29,14 @@ class BeliefBars(QWidget):
 
     def show_briefing(self, briefing: Briefing) -> None:
         trace, colours, grey = briefing.trace, outcome_colours(briefing.trace.base), QColor(theme().faint)
-        self.bars = []
-        for index in briefing.believed[:_MOST_BARS]:
+        self.bars, believed = [], briefing.believed
+        named = _MOST_BARS if len(believed) <= _MOST_BARS else _MOST_BARS - 1
+        for index in believed[:named]:
             outcome = trace.base.outcomes[index]
             # Green says healthy from across the room, so normal has it only when it is the diagnosis.
             doubted = outcome.role == "normal" and outcome is not briefing.diagnosis
             self.bars.append((outcome.name, float(trace.beliefs[index]), grey if doubted else colours[index]))
-        if rest := briefing.believed[_MOST_BARS:]:
+        if rest := believed[named:]:
             self.bars.append((tr("Other outcomes"), float(trace.beliefs[rest].sum()), grey))
         if trace.unassigned > 1e-9:
             self.bars.append((tr("Unassigned"), trace.unassigned, None))
@@ -63,9 +64,9 @@ class Result(QScrollArea):
     def __init__(self, zoom: float) -> None:
         super().__init__(widgetResizable=True)
         self._zoom, self._symbol, self.bars = zoom, label(), BeliefBars(zoom)
-        self.headline, self.first = _text("display"), _text("title")
+        self.headline, self.first = _text("display"), _text("suspect")
         self.subline, self.sentence, self.advice, self.next = (_text("lead") for _ in range(4))
-        self.inspection, self._then, self._utility = _text(""), _text("muted"), _text("muted")
+        self.inspection, self._then, self._utility = _text("lead"), _text("muted"), _text("muted")
         top = row(self._symbol, (column(self.headline, self.subline, gap=0), 1), gap=MARGIN)
         self.verdict = panel(column(top, self.sentence, margin=MARGIN, gap=SMALL))
         doing = column(

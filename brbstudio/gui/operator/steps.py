@@ -17,9 +17,9 @@ from brbstudio.render.priority_step import PriorityStep
 from brbstudio.render.theme import GAP, MARGIN
 from brbstudio.render.trace_picture import LEAST_WIDTH, STAGES, TracePicture
 from brbstudio.workflows.briefing import Briefing
-from brbstudio.workflows.walkthrough import Stage, stages
+from brbstudio.workflows.walkthrough import READINGS_SHOWN, Stage, stages
 
-_MOST_READINGS, _ROOM, _LEAST_ZOOM, _SCROLL_BAR = 3, 336, 1.2, 18
+_ROOM, _LEAST_ZOOM, _SCROLL_BAR = 306, 1.2, 18
 
 
 class Slide(QWidget):
@@ -50,7 +50,7 @@ class Slide(QWidget):
             if self.stage > STAGES and briefing.order:
                 self._picture = PriorityStep(briefing.order, width, with_sentence=False)
             else:
-                self._picture, self.note = trace_excerpt(briefing.explanation, width, _ROOM - 30, _MOST_READINGS)
+                self._picture, self.note = trace_excerpt(briefing.explanation, width, _ROOM, READINGS_SHOWN)
             height = math.ceil(self._picture.height * self._scale)
             if height <= self.frame.height() or self._scale <= _LEAST_ZOOM * self._zoom:
                 break

@@ -33,10 +33,8 @@ class OperatorView(QDialog):
         # Modal, so that neither a click nor a shortcut reaches the window behind it.
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setStyleSheet(style_sheet(zoom))
         self.briefing, self._briefer = first, Latest(jobs, self)
         self.entry, self.outcome, self.steps = Entry(first.subject, fleet, zoom), Result(zoom), Steps(zoom)
-        self.entry.changed.connect(self._ask)
         self._name, self.about = name, label(kind="lead")
         self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._mode = button(tr("Step by step (F2)"), self._show_mode, "play")
@@ -57,7 +55,10 @@ class OperatorView(QDialog):
         action(self, "", self.reject, "F11")
         action(self, "", lambda: self._turn(-1), "PgUp")
         action(self, "", lambda: self._turn(1), "PgDown")
+        self.setStyleSheet(style_sheet(zoom))
         self.resize(size)
+        self.entry.show_subject(first.subject)
+        self.entry.changed.connect(self._ask)
         self._show(first)
         self.entry.focus()
 
@@ -74,7 +75,7 @@ class OperatorView(QDialog):
             *(text[:30] for _, text in subject.labels),
             tr("simulated") if sampled and data and data.simulated else "",
         ]
-        self.about.setText(" · ".join(filter(None, parts)))
+        self.about.setText(subject.title if subject.what_if else " · ".join(filter(None, parts)))
         self._what_if.setVisible(subject.what_if)
         for view in (self.outcome, self.steps):
             view.show_briefing(briefing)
