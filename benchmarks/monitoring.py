@@ -94,16 +94,22 @@ def drawing(seconds: int = 10) -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import QEvent, QObject
 
+    from brbstudio.gui.running import collect_garbage_here
     from tests.driver import Studio, wait
 
     class Frames(QObject):
-        count = 0
+        """Counts only paintings that show new rows."""
+
+        count = row = 0
 
         def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-            self.count += event.type() == QEvent.Type.Paint
+            if event.type() == QEvent.Type.Paint and page.scene.end != self.row:
+                self.count, self.row = self.count + 1, page.scene.end
             return False
 
     studio, frames, source = Studio(), Frames(), SimulatedSource(units=64, rate=100, seed=0)
+    sys.setswitchinterval(0.0002)
+    collect_garbage_here(studio.window)
     source.faults = {7: "stuck frame", 30: "poor connection"}
     page = studio.go("monitor")
     page.follow(source)
@@ -111,7 +117,7 @@ def drawing(seconds: int = 10) -> None:
     page.watch.curves.viewport().installEventFilter(frames)
 
     def fast_forward(windows: int) -> float:
-        source.speed = 20
+        source.speed = 50
         studio.until(lambda: page.scene and page.scene.end > 50 * windows, 600)
         source.speed = 1
         return peak_megabytes()

@@ -5,9 +5,8 @@ import polars as pl
 
 from brbstudio import RuleBase
 from brbstudio.monitor.comparison import examples_of, run_length
-from brbstudio.monitor.features import FEATURES
 from brbstudio.monitor.network import train_network
-from brbstudio.monitor.settings import FAULTS, NORMAL
+from brbstudio.monitor.settings import FAULTS, FEATURES, NORMAL
 from brbstudio.monitor.simulator import BELT, Belt, simulated_runs
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.monitoring import Monitoring, Recording, Stretch

@@ -70,8 +70,8 @@ class AlarmLog:
     def add(self, verdicts: Verdicts, naming: Naming, start: int, settings: Detection) -> None:
         """Go on with the next windows, the first of which starts at row `start`."""
         suspect, undecidable = verdicts.suspect, verdicts.undecidable
-        # With every channel blank the connection is gone, which is one alarm and not one for each.
-        suspect[(verdicts.states == State.BLANK).all(axis=1)] = False
+        # With every channel blank or stuck the source is gone, which is one alarm and not one for each.
+        suspect[(verdicts.states >= State.BLANK).all(axis=1)] = False
         troubled = (suspect.any(axis=1) | undecidable).tolist()
         for window, end in enumerate(verdicts.ends.tolist()):
             if troubled[window] or self._open:
@@ -81,7 +81,7 @@ class AlarmLog:
                     for channel in np.flatnonzero(suspect[window]).tolist()
                 }
                 if undecidable[window]:
-                    found[GROUP] = (State.BLANK if set(states) == {State.BLANK} else State.UNJUDGED, "", "")
+                    found[GROUP] = (min(states), "", "")
                 for channel, answer in found.items():
                     episode = self._open.get(channel) or self._open.setdefault(channel, _Episode(start))
                     episode.end, episode.calm = end, 0

@@ -13,9 +13,8 @@ from brbstudio.core.progress import Progress
 from brbstudio.monitor.alarms import Alarm, AlarmLog
 from brbstudio.monitor.calibration import Calibration, calibrate
 from brbstudio.monitor.consensus import State, Verdicts, judge_all
-from brbstudio.monitor.features import FEATURES
 from brbstudio.monitor.network import name_faults
-from brbstudio.monitor.settings import FAULTS, NORMAL, UNKNOWN, Detection, Network
+from brbstudio.monitor.settings import FAULTS, FEATURES, NORMAL, UNKNOWN, Detection, Network, require_group
 from brbstudio.monitor.windows import known_quantile
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.columns import name_key
@@ -109,6 +108,9 @@ def analyse(
     progress: Progress | None = None,
 ) -> Analysis:
     """`readings` are rows × channels, with NaN for a missing one."""
+    require_group(channels)
+    if readings.shape[1:] != (len(channels),):
+        raise ValueError(f"Expected rows × {len(channels)} channels, not {readings.shape}.")
     calibration = calibrate(readings, channels, method.detection, rate)
     verdicts = judge_all(readings, calibration, progress)
     naming = name_suspects(verdicts, method)
@@ -136,7 +138,7 @@ def name_suspects(verdicts: Verdicts, method: Method) -> Naming:
 
 def trends(verdicts: Verdicts) -> np.ndarray:
     """Windows × channels: the running median of each channel's offset from the middle of its group, in percent."""
-    frame = pl.DataFrame(_offsets(verdicts), orient="row").fill_nan(None)
+    frame = pl.DataFrame(_offsets(verdicts), orient="row", nan_to_null=True)
     return frame.select(pl.all().rolling_median(TREND_WINDOWS, min_samples=TREND_WINDOWS // 5)).to_numpy()
 
 

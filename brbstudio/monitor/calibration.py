@@ -17,7 +17,7 @@ REAL_MOVEMENT = 5
 
 _EPS_FACTOR = 5
 _WIDEST_AGREEMENT = 0.15
-_LONGEST_DELAY = 40
+_LONGEST_DELAY = 200
 _MOST_WINDOWS = 400
 
 
@@ -36,7 +36,7 @@ class Calibration:
     resolution: float = 0.0
     """The smallest step of a reading."""
     restless: bool = False
-    """Whether the readings normally move within a window, so that all standing still means a frozen logger."""
+    """Whether the readings normally move within a window, so that most standing still means a frozen logger."""
     eps_calibrated: bool = False
 
     @property
@@ -63,7 +63,7 @@ def calibrate(
     blocks = aligned(readings, lags, ends, window)
     resolution = _resolution(readings[(ends[:, None] - np.arange(1, window + 1)).ravel()])
     moved = movement(blocks)
-    restless = _median(moved[moved > 0]) > 4 * REAL_MOVEMENT * resolution > 0
+    restless = bool(known_quantile(known_quantile(moved), 0.75) > 4 * REAL_MOVEMENT * resolution > 0)
     # Channels that are stuck at one value agree perfectly, and would make Eps far too small.
     blocks[(moved == 0) & ((moved > REAL_MOVEMENT * resolution).sum(axis=1, keepdims=True) > 1)] = np.nan
     dead_load, eps = _thresholds(blocks, settings, resolution)
@@ -149,16 +149,20 @@ def _find_delay(readings: np.ndarray, places: list[int], window: int) -> float:
         ends = np.unique(np.linspace(len(readings) // 2, len(readings), 60).astype(int))
         ends = np.concatenate([ends, (early := ends - len(readings) // 2)[early >= lead_in(lags) + 10]])
         blocks = aligned(readings[:, :channels], lags, ends[ends >= lead_in(lags) + 10], 10)
-        apart = np.abs(blocks - known_quantile(blocks.transpose(0, 2, 1))[:, None])
-        return _median(known_mean(known_mean(apart, 2), 0))
+        pairs = dissimilarities(np.concatenate(list(blocks), axis=1)[None], 0)[0][np.triu_indices(blocks.shape[1], 1)]
+        # The closer pairs, which are healthy even when half of the channels are not.
+        return float(np.sort(pairs)[len(pairs) // 5])
 
     # Over many channels a fraction of a row adds up, so the rough search looks at few.
-    rough = {delay: misfit(delay, 5) for delay in np.arange(-longest, longest + 0.25, 0.5)}
+    trials = np.concatenate([np.arange(0.5, 8, 0.5), np.geomspace(8, _LONGEST_DELAY, 40)])
+    trials = trials[trials <= longest]
+    rough = {delay: misfit(delay, 8) for delay in (0, *trials, *-trials)}
     best = min(rough, key=rough.__getitem__)
     if not rough[best] < 0.6 * rough[0]:
         return 0.0
-    for reach, channels in ((0.5, 8), (0.05, 32)):
-        best = min(best + np.linspace(-reach, reach, 21), key=lambda delay: misfit(delay, channels))
+    for share, channels in ((0.07, 8), (0.007, 32)):
+        trials = np.clip(best + np.linspace(-share, share, 21) * max(abs(best), 7), -longest, longest)
+        best = min(trials, key=lambda delay: misfit(delay, channels))
     return round(float(best), 3)
 
 

@@ -119,7 +119,7 @@ def _classifiers(training: list[Run], trial: list[Run], progress: Progress) -> l
         return float((name(case.features) == case.faults).mean())
 
     progress.report(0.6, tr("Training the baselines"))
-    methods = {
+    methods: dict[str, baselines.Predictor] = {
         tr("Bayesian-regularised"): partial(name_faults, network),
         tr("Back-propagation"): naming(baselines.back_propagation(inputs, targets, network.hidden)),
         "RBF": naming(baselines.radial_basis(inputs, targets)),

@@ -89,7 +89,9 @@ def judge(readings: np.ndarray, calibration: Calibration, ends: np.ndarray) -> V
     if calibration.eps_calibrated:
         _join_near_clusters(clusters, matrices, voters, calibration)
     healthy = majority(clusters, voters)
-    others = np.where(healthy.any(axis=1, keepdims=True), State.DISAGREES, State.UNJUDGED)
+    # Whichever of two clusters is right, a channel that is in neither is wrong.
+    alone = (clusters == NOISE) & (2 * (clusters != NOISE).sum(axis=1) > voters)[:, None]
+    others = np.where(alone | healthy.any(axis=1, keepdims=True), State.DISAGREES, State.UNJUDGED)
     states = np.select([blank, stuck, healthy], [State.BLANK, State.STUCK, State.HEALTHY], others).astype(np.uint8)
     features = window_features(blocks, healthy, blank, calibration.dead_load, calibration.rate)
     features[np.isnan(blocks).mean(axis=2) > 0.5] = np.nan
@@ -127,5 +129,6 @@ def _stuck(blocks: np.ndarray, matrices: np.ndarray, blank: np.ndarray, calibrat
     near = (matrices <= calibration.eps) & moving[:, None]
     most_move = 2 * moving.sum(axis=1) > (~blank).sum(axis=1)
     pair_moves = (moving & (near.sum(axis=2) > 1)).any(axis=1)
-    frozen_logger = calibration.restless & (still | blank).all(axis=1)
-    return still & ((most_move | frozen_logger)[:, None] | (pair_moves[:, None] & ~near.any(axis=2)))
+    frozen_logger = calibration.restless & (2 * still.sum(axis=1) > (~blank).sum(axis=1))
+    dead = (np.fmax.reduce(blocks, axis=2) == 0) & moving.any(axis=1, keepdims=True)
+    return still & (dead | (most_move | frozen_logger)[:, None] | (pair_moves[:, None] & ~near.any(axis=2)))

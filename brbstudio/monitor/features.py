@@ -4,10 +4,6 @@ import numpy as np
 
 from brbstudio.monitor.windows import known_mean, known_quantile
 
-FEATURES = ("offset", "median", "spread", "roughness", "persistence", "swing", "skew")
-"""Of `(x - ref) / (|ref| + c)`: in percent its mean, median, standard deviation and median step; then its
-lag-1 correlation, the share of its power between 1 and 2.4 Hz, and its skewness."""
-
 _SWING_BAND = (1.0, 2.4)
 
 

@@ -11,8 +11,7 @@ import numpy as np
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
-from brbstudio.monitor.features import FEATURES
-from brbstudio.monitor.settings import FAULTS, Network
+from brbstudio.monitor.settings import FAULTS, FEATURES, Network
 
 HIDDEN_SIZES = range(2, 13, 2)
 _MOST_EXAMPLES = 6_000

@@ -13,6 +13,10 @@ MAX_WINDOW = 10_000
 MAX_RATE = 1_000.0
 MAX_DELAY = 600.0
 
+FEATURES = ("offset", "median", "spread", "roughness", "persistence", "swing", "skew")
+"""Of `(x - ref) / (|ref| + c)`: in percent its mean, median, standard deviation and median step; then its
+lag-1 correlation, the share of its power between 1 and 2.4 Hz, and its skewness."""
+
 NORMAL = "normal"
 UNKNOWN = "unknown"
 FAULTS = (NORMAL, "sensor wear", "stuck frame", "loose frame", "poor connection", "stuck idler", "loose sensor")
@@ -73,6 +77,13 @@ class Network:
     scale: tuple[float, ...]
     hidden: int
     weights: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        bits = max(map(len, self.codes), default=0)
+        weights = self.hidden * (len(FEATURES) + 1) + bits * (self.hidden + 1)
+        found = (len(self.centre), len(self.scale), len(self.weights), [len(code) for code in self.codes])
+        if not bits or found != (len(FEATURES), len(FEATURES), weights, [bits] * len(self.faults)):
+            raise ValueError("the network's sizes do not fit together")
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,10 @@ class Watch:
             readings = self.recent.readings
             present = readings[~np.isnan(readings).all(axis=1)]
             settings = replace(method.detection, window=method.detection.window or DEFAULT_WINDOW)
+            # The search for the delay is slow, and the source waits meanwhile, so a delay once found is kept longer.
+            settled = self._since_change >= _CALIBRATE_EVERY and self._since_change % _CALIBRATE_EVERY**2
+            if settled and self._calibrated and (delay := self._calibrated[1].delay):
+                settings = replace(settings, delay=delay)
             for rows in (present,) if self._calibrated else (present, readings):
                 with suppress(InputError):  # too few rows as yet
                     self._calibrated = (method, calibrate(rows, self.channels, settings, self.rate))
@@ -88,8 +92,9 @@ class Watch:
         naming = name_suspects(verdicts, method)
         self._log.add(verdicts, naming, self._judged, method.detection)
         self._judged = end
-        # After a gap, or a change that leaves no majority, the coming windows are calibrated afresh.
-        self._since_change = 0 if verdicts.undecidable[0] else self._since_change + 1
+        # When a gap begins or ends, or the majority is lost, the coming windows are calibrated afresh.
+        turned = self.analysis and self.analysis.verdicts.pick(slice(-1, None)).undecidable != verdicts.undecidable
+        self._since_change = 0 if turned else self._since_change + 1
         judged_from, trend = 0, np.full((1, len(self.channels)), np.nan)
         if before := self.analysis:
             kept = slice(-KEPT_WINDOWS + 1, None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 
 from brbstudio.core.errors import InputError
 from brbstudio.monitor.analysis import Analysis, Method
@@ -30,7 +30,7 @@ class LiveRun:
         self._stop = threading.Event()
         self._writing = threading.RLock()
 
-    def steps(self) -> Iterator[list[Analysis]]:
+    def steps(self) -> Generator[list[Analysis], None, None]:
         """Comes round many times a second, with the analysis after each window that is new."""
         try:
             for batch in batches(self.source, self._stop):

@@ -101,6 +101,16 @@ def test_without_a_majority_nothing_is_healthy(gains):
     assert set(judged(sensors(len(gains)) * gains).verdicts.status) == {"undecidable"}
 
 
+def test_two_dead_channels_of_three_are_no_healthy_majority():
+    verdicts = judged(sensors(3) * [0, 0, 1]).verdicts
+    assert verdicts.undecidable.all() and (verdicts.suspect == [True, True, False]).all()
+
+
+def test_a_channel_outside_both_halves_of_a_split_group_is_still_named():
+    verdicts = judged(sensors(8) * [1, 1, 1, 1, 0.8, 0.8, 0.8, 0.3]).verdicts
+    assert verdicts.undecidable.all() and np.flatnonzero(verdicts.suspect.any(axis=0)).tolist() == [7]
+
+
 @pytest.mark.parametrize("hole", [np.nan, 60.0])
 def test_a_gap_or_a_frozen_logger_is_undecidable(hole):
     readings = sensors(5)

@@ -6,6 +6,7 @@ import threading
 import numpy as np
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ModbusException
+from pymodbus.pdu import ExceptionResponse
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
@@ -82,7 +83,7 @@ class ModbusSource(Source):
         self._client.close()
 
     def _poll(self) -> list[int]:
-        settings, words = self._settings, []
+        settings, words = self._settings, list[int]()
         ask = self._client.read_input_registers if settings.table == "input" else self._client.read_holding_registers
         for offset in range(0, self._registers, _REGISTERS_PER_REQUEST):
             count = min(_REGISTERS_PER_REQUEST, self._registers - offset)
@@ -90,14 +91,14 @@ class ModbusSource(Source):
                 answer = ask(settings.register + offset, count=count, device_id=settings.unit)
             except (ModbusException, OSError) as error:
                 raise Lost(tr("The device does not answer.")) from error
-            if answer.isError() and answer.exception_code in _ILLEGAL_REQUEST:
+            if isinstance(answer, ExceptionResponse) and answer.exception_code in _ILLEGAL_REQUEST:
                 message = tr(
                     "The device has no registers {first} to {last} of this type.",
                     first=settings.register,
                     last=settings.register + self._registers - 1,
                 )
                 raise InputError(message)
-            if answer.isError():
+            if isinstance(answer, ExceptionResponse):
                 raise Lost(tr("The device answers with Modbus exception {code}.", code=answer.exception_code))
             words += answer.registers
         return words

@@ -98,6 +98,6 @@ class MqttSource(Source):
         # A retained message may be days old.
         if not message.retain:
             try:
-                self._rows += self._assembler.add(message.topic, message.payload)
+                self._rows += self._assembler.add(message.topic, bytes(message.payload))
             except ValueError:
                 self.malformed += 1

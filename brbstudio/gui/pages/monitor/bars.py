@@ -29,7 +29,8 @@ class Transport(QWidget):
         self.playing = False
         self._ticked = 0.0
         self._play = tool_button("play", tr("Play"), lambda: self.set_playing(not self.playing))
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName=tr("Position"))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName(tr("Position"))
         self.slider.valueChanged.connect(self.seek)
         self.speed = Choice((f"{speed}×", speed) for speed in (1, 2, 5, 20, 100, 1000, 10_000))
         self.speed.setAccessibleName(tr("Speed"))
@@ -70,7 +71,9 @@ class SimulatorBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._source: SimulatedSource | None = None
-        self.flow = QSlider(Qt.Orientation.Horizontal, maximum=80, pageStep=10, accessibleName=tr("Flow"))
+        self.flow = QSlider(Qt.Orientation.Horizontal)
+        self.flow.setMaximum(80)
+        self.flow.setAccessibleName(tr("Flow"))
         self.flow.valueChanged.connect(self._set_flow)
         self._tonnes = label(kind="muted")
         self._tonnes.setFixedWidth(52)
@@ -117,7 +120,8 @@ class LabelBar(QWidget):
     def __init__(self, on_add: Callable[[int, str], object], on_cancel: Callable[[], object]) -> None:
         super().__init__()
         self.channel = Choice()
-        self.fault = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert, minimumWidth=160)
+        self.fault = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.fault.setMinimumWidth(160)
         self.channel.setAccessibleName(tr("Channel"))
         self.fault.setAccessibleName(tr("Fault"))
         self.fault.setToolTip(plain(tr("Pick a fault, or type a name of your own.")))

@@ -81,13 +81,13 @@ class Curves(Plot):
         self.setXRange(left, right, padding=0)
         self._cursor.setVisible(not scene.live)
         self._cursor.setPos(scene.cursor)
+        self.scene().update()
         lag_of = dict(zip(scene.channels, lags, strict=True))
         self._labels = [
             (each.start + lag, each.end + lag, f"{each.channel} · {fault_label(each.fault)}")
             for each in stretches
             if (lag := lag_of.get(each.channel)) is not None and each.end + lag > left and each.start + lag < right
         ]
-        self.viewport().update()
 
     def select(self, start: float, end: float) -> None:
         self.region.setRegion((start, end))

@@ -47,7 +47,8 @@ class Form(QDialog):
 
 class _Number(QLineEdit):
     def __init__(self, value: float | None, whole: bool = False, automatic: str = "", tip: str = "") -> None:
-        super().__init__("" if value is None else f"{value:.10g}", placeholderText=automatic, toolTip=plain(tip))
+        super().__init__("" if value is None else f"{value:.10g}", placeholderText=automatic)
+        self.setToolTip(plain(tip))
         self._whole = whole
 
     def value(self) -> Any:
@@ -113,7 +114,9 @@ def ask_settings(
 def ask_channels(
     parent: QWidget, columns: Sequence[str], chosen: Sequence[str], then: Callable[[tuple[str, ...]], object]
 ) -> None:
-    names = QListWidget(dragDropMode=QListWidget.DragDropMode.InternalMove, accessibleName=tr("Channels"))
+    names = QListWidget()
+    names.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+    names.setAccessibleName(tr("Channels"))
     for name in (*chosen, *(name for name in columns if name not in chosen)):
         QListWidgetItem(name, names).setCheckState(Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked)
 
@@ -168,7 +171,7 @@ def ask_modbus(parent: QWidget, settings: Modbus, then: Callable[[Modbus], objec
             raise InputError(
                 tr("There are {names} names for {count} channels.", names=len(channels), count=values["count"])
             )
-        then(replace(settings, **({"host": "", "device": ""} | values), channels=channels))
+        then(replace(replace(settings, host="", device=""), **values, channels=channels))
 
     line.currentIndexChanged.connect(switch)
     switch()
@@ -194,7 +197,8 @@ def ask_mqtt(parent: QWidget, settings: Mqtt, then: Callable[[Mqtt, str], object
     }
     password = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText=tr("never saved"))
     names = _Text(", ".join(settings.channels), placeholderText=tr("found in the messages"))
-    tls = QCheckBox(tr("Encrypt with TLS"), checked=settings.tls)
+    tls = QCheckBox(tr("Encrypt with TLS"))
+    tls.setChecked(settings.tls)
     authority.setAccessibleName(tr("Trusted certificates"))
 
     def browse() -> None:

@@ -255,6 +255,10 @@ class MonitorPage(Page):
         self._follow_recording()
         self.draw()
 
+    def _return_to(self, recording: Recording) -> None:
+        if self._may_leave_source():
+            self._use(recording)
+
     def _follow_recording(self) -> None:
         if not (recordings := self.project.monitoring.recordings):
             if self.feed:
@@ -297,12 +301,7 @@ class MonitorPage(Page):
         self.sources.clear()
         action(self.sources, tr("Open a recording…"), self.open_recording, symbol="open")
         for recording in reversed(self.project.monitoring.recordings):
-            action(
-                self.sources,
-                recording.name,
-                lambda each=recording: self._may_leave_source() and self._use(each),
-                symbol="data",
-            )
+            action(self.sources, recording.name, partial(self._return_to, recording), symbol="data")
         self.sources.addSeparator()
         action(self.sources, tr("Belt simulator"), self.simulate, symbol="play")
         action(self.sources, "Modbus…", self._ask_modbus, symbol="plug")

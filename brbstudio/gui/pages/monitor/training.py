@@ -15,9 +15,9 @@ from brbstudio.core.language import tr
 from brbstudio.core.progress import Step
 from brbstudio.gui.jobs import Job
 from brbstudio.gui.widgets.basics import button, card, column, label, row
-from brbstudio.gui.widgets.notices import Notice
+from brbstudio.gui.widgets.notices import Notice, Tone
 from brbstudio.gui.widgets.plot import Legend, Plot
-from brbstudio.gui.widgets.table import Cell, ListedCells, Table
+from brbstudio.gui.widgets.table import ListedCells, Table
 from brbstudio.monitor.analysis import Analysis
 from brbstudio.monitor.network import HIDDEN_SIZES, Training
 from brbstudio.monitor.settings import fault_label
@@ -107,7 +107,7 @@ class NetworkTab(QWidget):
                 )
         self._agreement.setText(text)
         self._dispute_rows = [rows[pair] for pair, _ in counts.most_common()]
-        cells = [[*map(fault_label, pair), Cell(f"{count:,}")] for pair, count in counts.most_common()]
+        cells = [[*map(fault_label, pair), f"{count:,}"] for pair, count in counts.most_common()]
         self._disputes.show([tr("Network"), tr("Rules|opinion"), tr("Windows")], cells)
         self.disputes.fit_columns()
 
@@ -178,7 +178,7 @@ class NetworkTab(QWidget):
                     share=training.accuracy,
                 )
             )
-        tone = "warning" if (training.accuracy or 0) < 0.9 else "good"
+        tone: Tone = "warning" if (training.accuracy or 0) < 0.9 else "good"
         self._notice.say("\n".join(lines), tone, button(tr("Use this network"), self._use))
 
     def _use(self) -> None:
