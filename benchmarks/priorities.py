@@ -1,5 +1,6 @@
 """What priorities add to the time of diagnosing a million rows. The target is under 20%."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from brbstudio.storage.tables import read_table
 from brbstudio.workflows.diagnose import analyse, results_table
 from brbstudio.workflows.priorities import constraints_of, prioritise
 
-ROWS, REPEATS = 1_000_000, 7
+ROWS, REPEATS = 1_000_000, 5
 
 
 def tables() -> dict[str, pl.DataFrame]:
@@ -33,14 +34,19 @@ def tables() -> dict[str, pl.DataFrame]:
     return {"columns": pl.DataFrame(readings | ages), "the log": pl.DataFrame(readings | dated)}
 
 
+def processor_time() -> float:
+    """Of all threads, and of the commands that have ended (except on Windows, which does not count those)."""
+    return time.process_time() + os.times().children_user + os.times().children_system
+
+
 def compare(title, without, with_priorities) -> None:
     """In turns, so that a busy moment hits both alike."""
     seconds = np.empty((REPEATS, 2))
     for repeat in range(REPEATS):
         for side, work in enumerate((without, with_priorities)):
-            start = time.perf_counter()
+            start = processor_time()
             work()
-            seconds[repeat, side] = time.perf_counter() - start
+            seconds[repeat, side] = processor_time() - start
     before, after = seconds.min(axis=0)
     print(f"{title:<52}{before:>9.3f}{after:>9.3f}{after / before - 1:>8.0%}")
 
@@ -75,7 +81,7 @@ def measure(source: str, frame: pl.DataFrame, folder: Path) -> None:
 
 
 def main() -> None:
-    print(f"{f'pcvd, {ROWS:,} rows, best of {REPEATS} (s)':<52}{'without':>9}{'with':>9}{'added':>8}")
+    print(f"{f'pcvd, {ROWS:,} rows, best of {REPEATS} (CPU s)':<52}{'without':>9}{'with':>9}{'added':>8}")
     with tempfile.TemporaryDirectory() as folder:
         for source, frame in tables().items():
             measure(source, frame, Path(folder))

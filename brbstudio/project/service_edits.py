@@ -98,10 +98,11 @@ def without_entries(project: Project, ids: Collection[str]) -> Project:
 
 
 def not_yet_logged(log: Sequence[Entry], entries: Iterable[Entry]) -> list[Entry]:
-    """A workbook that has grown since its last import adds only its new rows."""
+    """A workbook that has grown since its last import adds only its new rows, and no row whose date was mended."""
 
-    def content(entry: Entry) -> tuple[object, ...]:
-        return entry.part or entry.part_name, entry.time or entry.written, entry.equipment, entry.action, entry.note
+    def content(entry: Entry, date: datetime | str) -> tuple[object, ...]:
+        return entry.part or entry.part_name, date, entry.equipment, entry.action, entry.note
 
-    known = set(map(content, log))
-    return [entry for entry in entries if content(entry) not in known]
+    known = {content(entry, entry.time or entry.written) for entry in log}
+    known |= {content(entry, entry.written) for entry in log if entry.written}
+    return [entry for entry in entries if content(entry, entry.time or entry.written) not in known]

@@ -22,11 +22,12 @@ class Entry:
     """The part's id, or empty while the model has no part of that name."""
     part_name: str
     time: datetime | None
-    """None while `written` is no usable date."""
+    """None until a date that could not be used is mended."""
     equipment: str = ""
     action: Action = "replaced"
     note: str = ""
     written: str = ""
+    """The date as it was imported, if it could not be used."""
     case: str = ""
     """The id of the case whose repair this is."""
 

@@ -12,7 +12,7 @@ from brbstudio.rules.wording import percent
 from brbstudio.workflows.priorities import InspectionOrder, Step
 
 _STAGE = 5
-_TITLE, _HEADINGS, _LEAST_ROW = 22, 18, 26
+_TITLE, _HEADINGS, _LEAST_ROW = 24, 20, 26
 # The left and right edge of the order before, the order after and the reasons, as shares of the width.
 _COLUMNS = ((0.0, 0.235), (0.315, 0.58), (0.595, 1.0))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -77,7 +78,7 @@ def read_log(project: Project, data: Dataset) -> ReadLog:
     entries = []
     for time, written, name, equipment, work, note in zip(times, *cells.values(), strict=True):
         action = actions[work] or "other"
-        if not actions[work] or not _ACTIONS[action].fullmatch(work.casefold()):
+        if not actions[work] or not _ACTIONS[action].fullmatch(_plain(work)):
             note = "; ".join(filter(None, (work, note)))
         part, part_name = parts.get(name, ("", name))
         entries.append(Entry(new_id(), part, part_name, time, equipment, action, note, "" if time else written))
@@ -156,8 +157,12 @@ def _parts_by_name(project: Project, names: set[str]) -> dict[str, tuple[str, st
     return {name: (part.id, part.name) for name in names if (part := known.get(name_key(name)))}
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip(" .。")
+
+
 def _action(text: str) -> Action | None:
-    if _POSTPONED.search(words := text.casefold()):
+    if _POSTPONED.search(words := _plain(text)):
         return None
     action = next((action for action, pattern in _ACTIONS.items() if pattern.match(words)), None)
     # "检查并更换" may well be a replacement, so it is named and not filed as an inspection.

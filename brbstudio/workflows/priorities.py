@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from brbstudio.core.language import listed, tr
+from brbstudio.core.language import current_language, listed, tr
 from brbstudio.project.cases import Age
 from brbstudio.project.project import Project
 from brbstudio.rules.base import RuleBase
@@ -94,7 +94,7 @@ class Step:
         if self.promoted_by:
             causes = listed((f"“{fault.name}” ({strength:g})" for fault, strength in self.promoted_by), 3)
             words.append(tr("Promoted by {causes}.", causes=causes))
-        return " ".join(words)
+        return ("" if current_language() == "zh" else " ").join(words)
 
     @property
     def doubtful(self) -> bool:

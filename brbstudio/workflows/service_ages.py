@@ -139,6 +139,8 @@ def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset, most_n
             if len(data) and np.isnan(values).all():
                 ages.notices.append(_never_known(part))
         ages.values[part.id] = values
+    if dated and not data.equipment and all(equipment for _, equipment in clocks):
+        ages.notices.insert(0, tr("The log names equipment, but the data have no equipment column to match it with."))
     if dated and data.time and (dates := sample_dates(data)):
         for bad, cause in ((dates.ambiguous, ambiguous_date), (dates.unreadable, unreadable_date)):
             ages.notices.extend(_about_cells(data, data.time, bad.to_numpy(), cause, most_notices))

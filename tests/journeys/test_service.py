@@ -38,7 +38,7 @@ def first_fault(page):
 def test_a_drag_is_one_undo_step_and_the_trace_follows_it(studio, service):
     assert first_fault(studio.go("diagnose", row=0)) == "waveguide"
     studio.go("service")
-    drag(studio, service.parts.editor.plot, (0, 1), (0, 0.6), (0, 0.1))
+    drag(studio, service.tab.editor.plot, (0, 1), (0, 0.6), (0, 0.1))
     assert studio.project.servicing.parts[0].points[0] == pytest.approx((0, 0.1), abs=0.011)
     assert studio.document.undo_stack.count() == 1
     assert first_fault(page := studio.go("diagnose")) == "magnetron"
@@ -49,12 +49,12 @@ def test_a_drag_is_one_undo_step_and_the_trace_follows_it(studio, service):
 
 
 def test_shaping_a_curve_by_hand_and_by_preset(studio, service):
-    editor = service.parts.editor
+    editor = service.tab.editor
     QTest.mouseDClick(editor.plot.viewport(), LEFT, pos=editor.plot.position_of(15, 0.2).toPoint())
     assert len(studio.project.servicing.parts[0].points) == 5
     before = studio.project
     type_cell(studio, editor.points, 1, 0, "-3")
-    assert studio.project is before and "-3" in service.parts.notice.text()
+    assert studio.project is before and "-3" in service.tab.notice.text()
     studio.button("Preset").menu().actions()[0].trigger()
     studio.type(editor.weibull["life"], "90")
     studio.settle()
@@ -67,13 +67,13 @@ def test_a_first_part_from_the_empty_page(studio, service):
     assert "No parts yet" in studio.text()
     studio.button("Add part").menu().actions()[1].trigger()
     studio.settle()
-    studio.type(service.parts.editor.name, "<b>衬管</b>")
+    studio.type(service.tab.editor.name, "<b>衬管</b>")
     (part,) = studio.project.servicing.parts
     assert (part.name, part.fault) == ("<b>衬管</b>", studio.project.base.outcomes[1].id)
 
 
 def test_a_replacement_resets_one_clock(studio, service):
-    parts = service.parts
+    parts = service.tab
     studio.pick(parts.equipment, "PCVD-2")
     studio.click_cell(parts.table, 3)
     studio.click("Record replacement")
@@ -84,7 +84,7 @@ def test_a_replacement_resets_one_clock(studio, service):
 
 
 def test_links_are_added_and_a_bad_one_is_named(studio, service):
-    links = studio.go("service", tab="links").links
+    links = studio.go("service", tab="links").tab
     studio.type(links.strength, "7")
     assert "between 0 and 1" in links.notice.text()
     studio.type(links.strength, "0.25")
@@ -93,7 +93,7 @@ def test_links_are_added_and_a_bad_one_is_named(studio, service):
 
 
 def test_the_log_is_typed_imported_and_mended(studio, service, tmp_path):
-    log, count = studio.go("service", tab="log").log, len(studio.project.servicing.log)
+    log, count = studio.go("service", tab="log").tab, len(studio.project.servicing.log)
     studio.type(log.note, "new flange", enter=False)
     studio.type(log.date, f"{datetime.now() + timedelta(days=3):%Y-%m-%d}")
     assert "future" in log.notice.text() and log.note.text() == "new flange"
@@ -113,6 +113,11 @@ def test_the_log_is_typed_imported_and_mended(studio, service, tmp_path):
     type_cell(studio, log.table, 0, 0, "2024-04-03")
     mended = studio.project.servicing.log[-2]
     assert (mended.time, mended.action) == (datetime(2024, 4, 3), "repaired")
+    studio.click_cell(log.table, log.table.rows.items.index(mended), 3, double=True)
+    studio.pick(log.table.findChild(QComboBox), "replaced")
+    studio.drop(tmp_path / "log.csv")
+    studio.click("Import", studio.window.findChild(TableDialog))
+    assert len(studio.project.servicing.log) == count + 3
 
 
 def test_typed_ages_reorder_the_inspection(studio):
@@ -145,7 +150,7 @@ def test_from_a_diagnosis_to_a_confirmed_repair(studio):
     samples, entries = len(studio.project.data), len(studio.project.servicing.log)
     studio.type(page.trace.canvas.fields[0], "12.5")
     studio.click("Keep as case")
-    tab = studio.page.cases
+    tab = studio.page.tab
     studio.type(tab.notes, "<i>灯丝</i>", enter=False)
     studio.pick(tab.work, "replaced")
     studio.pick(tab.equipment, "PCVD-2")
@@ -166,7 +171,7 @@ def test_from_a_diagnosis_to_a_confirmed_repair(studio):
 
 
 def test_the_baseline_shows_both_error_rates_and_the_conflict(studio, service):
-    tab = studio.go("service", tab="baseline").baseline
+    tab = studio.go("service", tab="baseline").tab
     assert studio.text().count("error rate:") == 3
     studio.click_cell(tab.table, 4)
     assert tab.picture.bars[-2][1] == f"conflict {tab.table.rows.cell(4, 5).text}"
@@ -176,7 +181,7 @@ def test_a_project_without_a_service_model_shows_no_last_step(studio):
     page = studio.open("sample:gyro", "diagnose")
     assert not page.service.isVisible() and not page.service.similar.isVisible()
     service = studio.go("service")
-    for index in range(service.tabs.count()):
+    for index in range(service.tabs.count() - 1):
         service.tabs.setCurrentIndex(index)
         studio.settle()
-        assert service.tabs.currentWidget().empty.isVisible() or service.tabs.currentWidget() is service.priors
+        assert service.tab.empty.isVisible()

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
-from brbstudio.gui.widgets.basics import Choice, button, clear, column, label, panel, plain, row, set_kind
+from brbstudio.gui.widgets.basics import Choice, button, clear, label, panel, plain, row, set_kind
 from brbstudio.gui.widgets.last_step import LastStep
 from brbstudio.gui.widgets.trace_view import TraceView
 from brbstudio.project.project import Project
@@ -35,7 +35,7 @@ from brbstudio.workflows.priorities import (
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
 
-_AGES_PER_LINE = 3
+_AGES_PER_LINE, _AGES_BESIDE_TITLE = 3, 2
 
 
 class ServiceStep(QWidget):
@@ -57,7 +57,11 @@ class ServiceStep(QWidget):
         self._circumstances = panel(row(self.equipment, self._ages, None, gap=WIDE))
         self.similar = panel(row(label(tr("Similar confirmed cases"), "muted"), self._links, None))
         self.similar.hide()
-        self.setLayout(column(self.step, self._circumstances, gap=SMALL))
+        self._circumstances.setStyleSheet("QLineEdit, QComboBox { padding: 0 3px; min-height: 20px; }")
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.addWidget(self.step, 0, 0)
+        self._place_circumstances()
         self.hide()
         trace.explained.connect(self._request)
 
@@ -117,11 +121,21 @@ class ServiceStep(QWidget):
         if (parts := constraints_of(self._host.document.project).wearing) != self._parts:
             clear(self._ages)
             self._parts, self.fields = parts, {part.id: self._field(place, part) for place, part in enumerate(parts)}
+            self._place_circumstances()
         for key, field in self.fields.items():
             age = order.ages[key]
             set_kind(field, "error" if age.refused else "changed" if key in self._trace.ages else "")
             if key not in self._trace.ages:
                 field.setText(age.refused if age.value is None else age_number(age.value))
+
+    def _place_circumstances(self) -> None:
+        """Beside the step's title while they fit there."""
+        self._grid.removeWidget(self._circumstances)
+        if len(self._parts) <= _AGES_BESIDE_TITLE:
+            self._grid.addWidget(self._circumstances, 0, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight)
+            self._circumstances.raise_()
+        else:
+            self._grid.addWidget(self._circumstances, 1, 0)
 
     def _field(self, place: int, part: Part) -> QLineEdit:
         field = QLineEdit(alignment=Qt.AlignmentFlag.AlignRight, placeholderText=tr("unknown"))

@@ -51,7 +51,7 @@ class LogTab(Tab):
         self.table, self._count = RowTable(self._cells), label(kind="muted")
         self.table.rows.options = {1: self._part_options, 3: self._work_options}
         self.table.rows.editors = {
-            0: self._editor(lambda text: {"time": service_log.service_time(text), "written": ""}),
+            0: self._editor(lambda text: {"time": service_log.service_time(text)}),
             1: self._editor(lambda part: {"part": part.id, "part_name": part.name}),
             2: self._editor(lambda text: {"equipment": text.strip()}),
             3: self._editor(lambda work: {"action": work}),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from brbstudio.gui.pages.service.log import LogTab
 from brbstudio.gui.pages.service.parts import PartsTab
 from brbstudio.gui.pages.service.priors import PriorsTab
 from brbstudio.gui.pages.service.tab import Tab
-from brbstudio.gui.widgets.basics import label
+from brbstudio.gui.widgets.basics import column, label, panel
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -26,35 +27,44 @@ if TYPE_CHECKING:
 class ServicePage(Page):
     def __init__(self, host: MainWindow) -> None:
         super().__init__(host)
-        self.parts, self.links, self.log = PartsTab(host), LinksTab(host), LogTab(host)
-        self.cases, self.baseline, self.priors = CasesTab(host), BaselineTab(host), PriorsTab(host)
+        kinds: dict[str, tuple[Callable[[MainWindow], Tab], str]] = {
+            "parts": (PartsTab, tr("Parts")),
+            "links": (LinksTab, tr("Links between faults")),
+            "log": (LogTab, tr("Service log")),
+            "cases": (CasesTab, tr("Cases")),
+            "baseline": (BaselineTab, tr("Dempster baseline")),
+            "priors": (PriorsTab, tr("Priors from history")),
+        }
+        self._keys, self._kinds = list(kinds), [kind for kind, _ in kinds.values()]
+        self._built: dict[int, Tab] = {}
         self.tabs = QTabWidget()
-        self._simulated = label(tr("The sample's curves are illustrative, and its history is simulated."), "caption")
-        for tab, title in (
-            (self.parts, tr("Parts")),
-            (self.links, tr("Links between faults")),
-            (self.log, tr("Service log")),
-            (self.cases, tr("Cases")),
-            (self.baseline, tr("Dempster baseline")),
-            (self.priors, tr("Priors from history")),
-        ):
-            self.tabs.addTab(tab, title)
+        for _, title in kinds.values():
+            self.tabs.addTab(panel(column()), title)
         self.tabs.currentChanged.connect(self.refresh)
+        self._simulated = label(tr("The sample's curves are illustrative, and its history is simulated."), "caption")
         self.lay_out(tr("Service"), [self._simulated, None], (self.tabs, 1))
+
+    @property
+    def tab(self) -> Tab:
+        """The tab in view, which is built when it is first needed."""
+        if (index := self.tabs.currentIndex()) not in self._built:
+            self._built[index] = self._kinds[index](self.host)
+            self.tabs.currentWidget().layout().addWidget(self._built[index])  # type: ignore[union-attr]
+        return self._built[index]
 
     def refresh(self) -> None:
         self._simulated.setVisible(self.project.servicing.illustrative)
-        if isinstance(tab := self.tabs.currentWidget(), Tab):
-            tab.refresh()
+        self.tab.refresh()
 
     def reveal(self, **target: Any) -> None:
         """`case` is a case's id, and `tab` one of parts, links, log, cases, baseline and priors."""
-        self.tabs.setCurrentWidget(getattr(self, "cases" if "case" in target else target["tab"]))
+        self.tabs.setCurrentIndex(self._keys.index(target.get("tab", "cases")))
         self.refresh()
-        if "case" in target:
-            self.cases.select(target["case"])
+        if isinstance(self.tab, CasesTab) and "case" in target:
+            self.tab.select(target["case"])
 
     def accept_drop(self, paths: list[Path]) -> bool:
-        if taken := self.tabs.currentWidget() is self.log and paths[0].suffix.lower()[1:] in TABLE_ENDINGS:
-            self.log.preview(paths[0])
-        return taken
+        if isinstance(self.tab, LogTab) and paths[0].suffix.lower()[1:] in TABLE_ENDINGS:
+            self.tab.preview(paths[0])
+            return True
+        return False
