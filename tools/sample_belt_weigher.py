@@ -23,25 +23,31 @@ OUTCOMES = {
     "stuck idler": ("托辊卡死", "清理或更换托辊。 / Free the idler, or replace it."),
     "loose sensor": ("传感器松动", "紧固传感器底座。 / Tighten the mounting of the load cell."),
 }
+GRADES = {"LLL": "极低", "LL": "很低", "L": "低", "N": "正常", "H": "高", "HH": "很高", "HHH": "极高"}
 ATTRIBUTES = {
-    "offset": ("偏差", "%", {"很低 LL": -22, "低 L": -6, "正常 N": 0, "高 H": 6}, "比同组平均高多少 / mean departure"),
-    "spread": ("波动", "%", {"正常 N": 0.8, "高 H": 3, "很高 HH": 18}, "偏差的标准差 / its standard deviation"),
-    "persistence": ("延续性", "", {"正常 N": 0.45, "高 H": 0.75}, "相邻读数的相关 / lag-1 correlation"),
-    "swing": ("摆动", "", {"正常 N": 0.65, "高 H": 0.9}, "1–2.4 Hz 功率占比 / share of power at 1–2.4 Hz"),
+    "offset": (
+        "偏差",
+        "%",
+        {"LLL": -55, "LL": -22, "L": -6, "N": 0, "H": 6, "HH": 15},
+        "比同组高多少 / mean departure",
+    ),
+    "spread": ("波动", "%", {"L": 0, "N": 0.8, "H": 3, "HH": 18, "HHH": 55}, "偏差的标准差 / its standard deviation"),
+    "persistence": ("延续性", "", {"L": -1, "N": 0.45, "H": 0.75, "HH": 1}, "相邻读数的相关 / lag-1 correlation"),
+    "swing": ("摆动", "", {"L": 0, "N": 0.65, "H": 0.9, "HH": 1}, "1–2.4 Hz 功率占比 / share of power at 1–2.4 Hz"),
 }
-# Grades by their letters, in the order of ATTRIBUTES. A dash is "any".
+# In the order of ATTRIBUTES: a grade, or a range of grades whose ends may be open. Two dots alone are "any".
 RULES = [
-    ("N N - -", {"normal": 1}),
-    ("L N - -", {"sensor wear": 1}),
-    ("LL N,H - -", {"stuck frame": 1}),
-    ("LL HH H -", {"stuck frame": 0.8, "poor connection": 0.1}),
-    ("- HH N -", {"poor connection": 1}),
-    ("L H N N", {"poor connection": 0.5, "loose sensor": 0.2}),
-    ("L,N,H H,HH - H", {"loose frame": 1}),
-    ("H N - -", {"stuck idler": 0.9, "loose sensor": 0.1}),
-    ("H H N N", {"stuck idler": 1}),
-    ("L,N,H H,HH H N", {"loose sensor": 1}),
-    ("N H N N", {"loose sensor": 0.4, "loose frame": 0.3}),
+    ("N ..N .. ..", {"normal": 1}),
+    ("L ..N .. ..", {"sensor wear": 1}),
+    ("..LL ..H .. ..", {"stuck frame": 1}),
+    ("..LL HH.. H.. ..", {"stuck frame": 0.8, "poor connection": 0.1}),
+    (".. HH.. ..N ..", {"poor connection": 1}),
+    ("L H ..N ..N", {"poor connection": 0.5, "loose sensor": 0.2}),
+    ("L..H H.. .. H..", {"loose frame": 1}),
+    ("H.. ..N .. ..", {"stuck idler": 0.9, "loose sensor": 0.1}),
+    ("H.. H ..N ..N", {"stuck idler": 1}),
+    ("L.. H.. H.. ..N", {"loose sensor": 1}),
+    ("N H ..N ..N", {"loose sensor": 0.4, "loose frame": 0.3}),
 ]
 # Each scene lasts 25 s: its flow, and the faults by unit from 0.
 SCENES = [
@@ -65,11 +71,20 @@ def bilingual(name: str) -> str:
     return f"{(OUTCOMES | ATTRIBUTES)[name][0]} {name}"
 
 
+def within(letters: str, grades: list[str]) -> list[str]:
+    order, ends = list(GRADES), letters.split("..")
+    wanted = order[order.index(ends[0] or "LLL") : order.index(ends[-1] or "HHH") + 1]
+    return [grade for grade in grades if grade.split()[1] in wanted]
+
+
 def rule_base() -> RuleBase:
     attributes = [
         {"name": bilingual(name), "aliases": [name], "unit": unit, "description": about}
-        | {"grades": list(grades), "values": list(grades.values()), "normal_grade": "正常 N"}
-        | {"limits": [-1e4, 1e4] if unit else [-1, 1.01]}
+        | {
+            "grades": [f"{GRADES[grade]} {grade}" for grade in grades],
+            "values": list(grades.values()),
+            "normal_grade": "正常 N",
+        }
         for name, (_, unit, grades, about) in ATTRIBUTES.items()
     ]
     outcomes = [
@@ -79,9 +94,9 @@ def rule_base() -> RuleBase:
     rules = [
         {
             "if": {
-                attribute["name"]: [grade for grade in attribute["grades"] if grade.split()[1] in letters.split(",")]
+                attribute["name"]: within(letters, attribute["grades"])
                 for attribute, letters in zip(attributes, conditions.split(), strict=True)
-                if letters != "-"
+                if letters != ".."
             },
             "then": {bilingual(name): belief for name, belief in beliefs.items()},
         }

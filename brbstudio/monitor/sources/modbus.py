@@ -6,7 +6,7 @@ import threading
 import numpy as np
 from pymodbus.client import ModbusSerialClient, ModbusTcpClient
 from pymodbus.exceptions import ModbusException
-from pymodbus.pdu import ExceptionResponse
+from pymodbus.pdu import PDUexception
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
@@ -91,14 +91,14 @@ class ModbusSource(Source):
                 answer = ask(settings.register + offset, count=count, device_id=settings.unit)
             except (ModbusException, OSError) as error:
                 raise Lost(tr("The device does not answer.")) from error
-            if isinstance(answer, ExceptionResponse) and answer.exception_code in _ILLEGAL_REQUEST:
+            if isinstance(answer, PDUexception) and answer.exception_code in _ILLEGAL_REQUEST:
                 message = tr(
                     "The device has no registers {first} to {last} of this type.",
                     first=settings.register,
                     last=settings.register + self._registers - 1,
                 )
                 raise InputError(message)
-            if isinstance(answer, ExceptionResponse):
+            if isinstance(answer, PDUexception):
                 raise Lost(tr("The device answers with Modbus exception {code}.", code=answer.exception_code))
             words += answer.registers
         return words

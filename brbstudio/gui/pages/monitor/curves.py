@@ -21,6 +21,7 @@ from brbstudio.render.theme import faded, font, theme
 _MOST_POINTS = 12_000
 _MOST_CELLS_IN_VIEW = 1_000_000
 _MOST_NAMES = 8
+_MOST_GAPS = 300
 
 
 class TimeAxis(pg.AxisItem):
@@ -95,8 +96,7 @@ class Curves(Plot):
         self.selected.emit()
 
     def _draw(self, scene: Scene, left: int, right: int, lags: np.ndarray) -> None:
-        rows, values = _thinned(scene, max(left - int(lags.max()) - 1, scene.first_row), right)
-        places = rows + lags[:, None]
+        places, values = _thinned(scene, left, right, lags)
         tones = np.full(values.shape, UNJUDGED)
         self._bands, self._names = [], []
         if analysis := scene.analysis:
@@ -104,12 +104,11 @@ class Curves(Plot):
             shown = slice(int(np.searchsorted(ends, left, "right")), int(np.searchsorted(ends, right)) + 1)
             verdicts = analysis.verdicts.pick(shown)
             by_window = np.vstack([tones_of(verdicts), np.full(len(lags), UNJUDGED)])
-            tones = np.take_along_axis(by_window.T, np.searchsorted(verdicts.ends, places, "right"), axis=1)
+            tones = np.take_along_axis(by_window.T, np.searchsorted(verdicts.ends, places.round(), "right"), axis=1)
             edges = np.append(analysis.starts[shown][:1], verdicts.ends)
             self._bands = [(edges[a], edges[b], tr("Undecidable")) for a, b in _runs(verdicts.undecidable)]
-        gaps = _runs(np.isnan(values).all(axis=0))
-        self._bands += [(rows[a], rows[b - 1] + 1, tr("No data")) for a, b in gaps]
-        values = np.where((places >= left - 1) & (places <= right), values, np.nan)
+        blank = np.isnan(scene.readings[left - scene.first_row : right - scene.first_row]).all(axis=1)
+        self._bands += [(left + a, left + b, tr("No data")) for a, b in _runs(blank)[:_MOST_GAPS]]
         for tone, line in enumerate(self.lines):
             own = tones == tone
             # One point more joins each piece to the next, and one more again parts the channels.
@@ -205,17 +204,21 @@ class Curves(Plot):
         self.zoomed.emit()
 
 
-def _thinned(scene: Scene, left: int, right: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows, and channels × values. Where rows are merged, the lowest and the highest stay, so that no spike is lost."""
-    step = -(-(right - left) // min(900, _MOST_POINTS // len(scene.channels)))
-    if step <= 1:
-        return np.arange(left, right), scene.readings[left - scene.first_row : right - scene.first_row].T
+def _thinned(scene: Scene, left: int, right: int, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Channels × places, and their values. Of merged rows the lowest and the highest stay, so no spike is lost."""
+    step = -(-(right - left) // min(900, _MOST_POINTS // len(lags)))
     # Bins keep their rows as the view scrolls, or the curves would shimmer.
-    step *= 2
-    left, right = -(-left // step) * step, right // step * step
-    bins = scene.readings[left - scene.first_row : right - scene.first_row].reshape(-1, step, len(scene.channels))
-    extremes = np.stack([np.fmin.reduce(bins, axis=1), np.fmax.reduce(bins, axis=1)], axis=1)
-    return np.arange(left, right, step // 2), extremes.reshape(-1, len(scene.channels)).T
+    size = 2 * step if step > 1 else 1
+    left, right = left // size * size, right // size * size
+    values = np.full((len(lags), right - left), np.nan)
+    for channel, lag in enumerate(lags.round().astype(int)):
+        start = left - lag - scene.first_row
+        known = scene.readings[max(start, 0) : max(start + right - left, 0), channel]
+        values[channel, right - left - len(known) :] = known
+    if size > 1:
+        bins = values.reshape(len(lags), -1, size)
+        values = np.stack([np.fmin.reduce(bins, axis=2), np.fmax.reduce(bins, axis=2)], axis=2).reshape(len(lags), -1)
+    return np.arange(left, right, max(step, 1)) + (lags - lags.round())[:, None], values
 
 
 def _runs(flags: np.ndarray) -> list[list[int]]:
