@@ -53,7 +53,7 @@ class ServiceStep(QWidget):
         """By part id."""
         self.equipment = Choice(on_pick=self._pick_equipment)
         self.equipment.setAccessibleName(tr("Equipment"))
-        self.equipment.setMaximumWidth(160)
+        self.equipment.setMaximumWidth(140)
         self._circumstances = panel(row(self.equipment, self._ages, None, gap=WIDE))
         self.similar = panel(row(label(tr("Similar confirmed cases"), "muted"), self._links, None))
         self.similar.hide()
@@ -145,7 +145,8 @@ class ServiceStep(QWidget):
         field.textEdited.connect(partial(self._type_age, part.id))
         if not math.isnan(typed := self._trace.ages.get(part.id, math.nan)):
             field.setText(f"{typed:g}")
-        name = label(tr("Age of {part}", part=part.name[:16]), "muted")
+        short = self.fontMetrics().elidedText(part.name, Qt.TextElideMode.ElideRight, 90)
+        name = label(tr("Age of {part}", part=short), "muted", tip=part.name)
         unit = label(unit_text(part.unit), "muted")
         self._ages.addLayout(row(name, field, unit, None), *divmod(place, _AGES_PER_LINE))
         return field
