@@ -40,10 +40,10 @@ RULES = [
     ("N ..N .. ..", {"normal": 1}),
     ("L ..N .. ..", {"sensor wear": 1}),
     ("..LL ..H .. ..", {"stuck frame": 1}),
-    ("..LL HH.. H.. ..", {"stuck frame": 0.8, "poor connection": 0.1}),
+    ("..LL HH.. H.. ..", {"poor connection": 0.5, "stuck frame": 0.4}),
     (".. HH.. ..N ..", {"poor connection": 1}),
     ("L H ..N ..N", {"poor connection": 0.5, "loose sensor": 0.2}),
-    ("L..H H.. .. H..", {"loose frame": 1}),
+    ("L.. H.. .. H..", {"loose frame": 1}),
     ("H.. ..N .. ..", {"stuck idler": 0.9, "loose sensor": 0.1}),
     ("H.. H ..N ..N", {"stuck idler": 1}),
     ("L.. H.. H.. ..N", {"loose sensor": 1}),
@@ -115,7 +115,7 @@ def recording() -> Recording:
         for unit, fault in (faults or {number % 8: NORMAL}).items():
             stretches.append(Stretch(BELT.channels[unit], number * SCENE_ROWS, (number + 1) * SCENE_ROWS, fault))
     readings = Table(pl.DataFrame(np.concatenate(parts).round(2), schema=list(BELT.channels), orient="row"))
-    return Recording("belt", "belt (simulated)", readings, BELT.channels, stretches=tuple(stretches), simulated=True)
+    return Recording("belt", "belt (simulated)", readings, BELT.channels, stretches=tuple(stretches))
 
 
 def windows() -> Dataset:

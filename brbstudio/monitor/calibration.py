@@ -169,7 +169,12 @@ def _find_delay(readings: np.ndarray, places: list[int], window: int) -> float:
 def _resolution(readings: np.ndarray) -> float:
     steps = np.diff(np.sort(readings.T, axis=1), axis=1)
     smallest = np.min(steps, axis=1, where=steps > 0, initial=np.inf)
-    return _median(smallest[np.isfinite(smallest)])
+    if np.isfinite(smallest).any():
+        return _median(smallest[np.isfinite(smallest)])
+    # Nothing has moved yet, so the last digit must serve, as long as it is a small part of the reading.
+    values = np.unique(readings[~np.isnan(readings)])
+    digit = next((10.0**-places for places in range(10) if (values.round(places) == values).all()), 0.0)
+    return min(digit, 0.01 * _median(np.abs(readings)))
 
 
 def _median(values: np.ndarray) -> float:

@@ -28,7 +28,6 @@ class Recording:
     """One column of seconds: since 1970 by the clock on the wall if `dated`, or else since the start."""
     dated: bool = False
     stretches: tuple[Stretch, ...] = ()
-    simulated: bool = False
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,6 @@ def recording_from(data: Dataset, channels: tuple[str, ...] = ()) -> tuple[Recor
     """With its notices. Without `channels`, the group is chosen from the names and the readings."""
     notices = []
     with naming(data.name):
-        if not len(data):
-            raise InputError(tr("There are no rows under the header."))
         if channels:
             require_group(channels)
         group = tuple(match_columns([Input(name) for name in channels], data.columns).complete().values())

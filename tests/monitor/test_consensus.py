@@ -76,6 +76,7 @@ def test_calibration_finds_a_channel_that_reads_half_and_no_other(kind, count):
 
 def test_constant_readings_are_compared_by_their_values():
     assert only(judged(np.tile([10.0, 10.0, 5.0], (100, 1))), 2)
+    assert only(judged(np.tile([100.0, 101.0, 100.0, 90.0], (100, 1))), 3)
 
 
 @pytest.mark.parametrize("dead", [np.nan, 0.0, 60.0])

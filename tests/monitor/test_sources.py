@@ -197,6 +197,7 @@ def test_addresses():
         ("modbus://127.0.0.1?type=text", "“type” is not valid"),
         ("modbus://127.0.0.1?count=100000000", "between 3 and 128"),
         ("modbus://127.0.0.1?rate=nan", "Rate"),
+        ("mqtt://127.0.0.1:1/s3cret@127.0.0.1/x", "%2F"),
         ("modbus://", "host name"),
     ],
 )

@@ -39,6 +39,9 @@ def parse_address(address: str) -> tuple[Modbus | Mqtt, str]:
         network = {} if scheme == "modbusrtu" else {"host": parts.hostname, "port": parts.port}
     except ValueError:
         raise InputError(tr("The address has no valid host and port.")) from None
+    # Otherwise the first half of the password would be taken for a port, and the second shown as a topic.
+    if "@" in parts.path + parts.query:
+        raise InputError(tr("In a password, write / as %2F and ? as %3F. In a topic, write @ as %40."))
     options = dict(parse_qsl(parts.query, keep_blank_values=True))
     if scheme in ("modbus", "modbustcp"):
         return _settings(Modbus, network, options, _MODBUS_OPTIONS), ""

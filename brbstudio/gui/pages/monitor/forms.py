@@ -210,7 +210,7 @@ def ask_mqtt(parent: QWidget, settings: Mqtt, then: Callable[[Mqtt, str], object
             port.setText("8883" if secure else "1883")
 
     def apply() -> None:
-        security = {"tls": tls.isChecked(), "ca_file": authority.value() if tls.isChecked() else ""}
+        security: dict[str, Any] = {"tls": tls.isChecked(), "ca_file": authority.value() if tls.isChecked() else ""}
         then(replace(settings, **(_values(fields) | security), channels=split_channels(names.text())), password.text())
 
     tls.toggled.connect(switch)

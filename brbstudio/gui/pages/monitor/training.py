@@ -48,17 +48,8 @@ class NetworkTab(QWidget):
         self._training = button(tr("Train on the labels"), self._train, "train", "primary")
         self._state, self._agreement, self._notice = label(kind="muted"), label(kind="muted", wrap=True), Notice()
         self._legend = Legend()
-        titles = ("γ · " + tr("effective weights"), "E_D · " + tr("data error"), "E_W · " + tr("weight size"))
-        self.plots = [Plot(tr("Step") if title is titles[-1] else "", title) for title in titles]
-        self.lines = [
-            {
-                hidden: plot.plot(pen=pg.mkPen(series_colour(place), width=2))
-                for place, hidden in enumerate(HIDDEN_SIZES)
-            }
-            for plot in self.plots
-        ]
-        for plot in self.plots:
-            plot.getAxis("left").setWidth(56)
+        self._plots = column()
+        self.lines: list[dict[int, pg.PlotDataItem]] = []
         hint = label(tr("To add one, drag across the curves of a recording."), "muted", wrap=True)
         left = column(
             (card(row(label(tr("Labelled stretches"), "heading"), None, self._removing), hint, (self.labels, 1)), 3),
@@ -66,10 +57,21 @@ class NetworkTab(QWidget):
             gap=WIDE,
         )
         heading = row(label(tr("Network"), "heading"), self._state, None, self._training)
-        right = card(heading, self._notice, *((plot, 1) for plot in self.plots), self._legend)
+        right = card(heading, self._notice, (self._plots, 1), self._legend)
         self.setLayout(row((left, 2), (right, 3), gap=WIDE))
 
+    def _add_plots(self) -> None:
+        """When the tab is first shown, so that the page opens quickly."""
+        titles = ("γ · " + tr("effective weights"), "E_D · " + tr("data error"), "E_W · " + tr("weight size"))
+        pens = {hidden: pg.mkPen(series_colour(place), width=2) for place, hidden in enumerate(HIDDEN_SIZES)}
+        for title in titles:
+            self._plots.addWidget(plot := Plot(tr("Step") if title is titles[-1] else "", title), 1)
+            plot.getAxis("left").setWidth(56)
+            self.lines.append({hidden: plot.plot(pen=pen) for hidden, pen in pens.items()})
+
     def refresh(self, analysis: Analysis | None) -> None:
+        if not self.lines:
+            self._add_plots()
         if (monitoring := self._host.document.project.monitoring) is not self._monitoring:
             self._monitoring = monitoring
             rows = [
