@@ -18,6 +18,7 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import Diagnosis, activity, diagnose
 from brbstudio.rules.wording import beliefs_text, conditions_text, number
 from brbstudio.training.learning import lesson
+from brbstudio.training.learning.examples import Examples
 from brbstudio.training.learning.learner import Limits, grow, shrink
 from brbstudio.training.splits import hold_out
 from brbstudio.training.targets import Targets, accuracy, mean_squared_error
@@ -68,7 +69,7 @@ class Curve:
     def recommended(self) -> int:
         """The position of the smallest rule base that is about as good as any."""
         least, best = min(each.loss for each in self.points), max(each.score for each in self.points)
-        close = [index for index, each in enumerate(self.points) if each.loss <= 1.05 * least + 1e-3]
+        close = [index for index, each in enumerate(self.points) if each.loss <= 1.05 * least + 0.01]
         good = [index for index in close if self.measure == "error" or self.points[index].score >= best - 0.005]
         return good[0] if good else min(close, key=lambda index: self.points[index].loss)
 
@@ -99,8 +100,7 @@ def learn(
 def learning_curve(survey: Survey, left_out: Collection[str], limits: Limits, progress: Progress) -> Curve:
     """Each size is scored on rows that were kept back, and then learned again from all rows."""
     examples, expert, sizes = survey.without(left_out), survey.expert, _sizes(limits.rules)
-    fitted, kept_back = hold_out(examples.targets, _KEPT_BACK, limits.seed)
-    training, validation = examples[fitted], examples[kept_back if len(kept_back) else fitted]
+    training, validation = _split(examples, limits.seed)
 
     def point(base: RuleBase) -> Point:
         size = len(base.rules) - len(expert.rules if expert else ())
@@ -150,6 +150,16 @@ def simplifying_curve(base: RuleBase, data: Dataset | None, limits: Limits, prog
         tried.append(Point(len(smaller.rules), score if labelled else agreement, loss, smaller, agreement))
         progress.report(progress.latest.fraction, detail=(curve := replace(curve, points=_distinct(tried))))
     return replace(curve, records=tuple(rule_records(each.base, readings, targets) for each in curve.points))
+
+
+def _split(examples: Examples, seed: int) -> tuple[Examples, Examples]:
+    """A copy of a training row would flatter the score, unless readings are so coarse that most rows repeat."""
+    fitted, kept_back = hold_out(examples.targets, _KEPT_BACK, seed)
+    keys = pl.DataFrame(examples.readings[:, examples.varied()], orient="row").hash_rows().to_numpy()
+    unseen = kept_back[~np.isin(keys[kept_back], keys[fitted])]
+    if not len(kept_back):
+        raise InputError(tr("Every class has a single sample, so none can be kept back."))
+    return examples[fitted], examples[unseen if 2 * len(unseen) > len(kept_back) else kept_back]
 
 
 def _sizes(most: int) -> list[int]:

@@ -10,19 +10,21 @@ from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier
 
 from brbstudio.core.errors import InputError
+from brbstudio.core.language import tr
 from brbstudio.core.limits import MAX_FORMULA_LENGTH
 from brbstudio.rules.columns import name_key
 from brbstudio.rules.formulas import evaluate, quoted, variables
 from brbstudio.rules.parts import Attribute, new_id
 from brbstudio.training.learning.examples import Examples, has_categories
 from brbstudio.training.learning.grades import is_continuous
+from brbstudio.training.learning.scale import Scale
 
 MOST_DERIVED = 6
 _PAIRED_COLUMNS = 16
 _SUMMED_COLUMNS = 8
 _BINS = 32
 _LEAVES = 12
-_LUCK = 1.0
+_LUCK = 0.75
 """What the best of many formulas gains at a split by chance, in nats."""
 _NARROW = 20
 """A divisor that varies by more than this factor gives a wild ratio, so a share is taken."""
@@ -81,8 +83,8 @@ def _formulas(columns: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:
             yield both(ratio, first, second)
             yield both("{0} * {1}", first, second)
     if 2 < len(positive) == len(columns) <= _SUMMED_COLUMNS and not narrow:
-        total = " + ".join(f"{{{index + 1}}}" for index in range(len(positive)))
-        yield from (both(f"{{0}} / ({total})", name, *sorted(positive)) for name in positive)
+        total = " + ".join(map(quoted, sorted(positive)))
+        yield from ((tr("share of {column}", column=name), f"{quoted(name)} / ({total})") for name in positive)
 
 
 def _gains(examples: Examples, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -91,7 +93,8 @@ def _gains(examples: Examples, values: np.ndarray, weights: np.ndarray) -> np.nd
     classes = _binned(targets.values, 6) if targets.numeric else targets.classes
     classes = np.unique(classes, return_inverse=True)[1]
     tree = DecisionTreeClassifier(max_leaf_nodes=_LEAVES, criterion="entropy", random_state=0)
-    paths = tree.fit(examples.readings, classes, weights).decision_path(examples.readings).toarray().T > 0
+    readings = Scale.of(examples.readings)(examples.readings)
+    paths = tree.fit(readings, classes, weights).decision_path(readings).toarray().T > 0
     bins, count = np.array([_binned(each, _BINS) for each in values]), classes.max() + 1
     cells = (np.arange(len(values))[:, None] * (_BINS + 1) + bins) * count + classes
     gains = [np.zeros(len(values))]

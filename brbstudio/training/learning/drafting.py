@@ -13,10 +13,12 @@ from brbstudio.rules.parts import Attribute, Outcome, Rule, new_id
 from brbstudio.training.learning import grades
 from brbstudio.training.learning.kernel import ABSENT
 from brbstudio.training.learning.lesson import Lesson, splits
+from brbstudio.training.learning.scale import Scale
 from brbstudio.training.learning.search import LEAST_WEIGHT, Rows, Search
 
 _LEAST_BELIEF = 0.02
-_FAR = 1e6
+_OVERRULING = 4
+"""A new rule may weigh this many times as much as a given one, or it could never correct it."""
 _LEAST_GAP = 1e-5
 
 
@@ -35,37 +37,29 @@ class Draft:
     ) -> None:
         self._given, self._attributes = given, attributes
         self._numeric = lesson.answers.shape[1] == 1
-        real = lesson.readings[:real_rows]
-        readings, values = np.empty(lesson.readings.shape[::-1], np.float32), []
-        self._scales: dict[int, tuple[float, float]] = {}
-        self._seen: dict[int, tuple[float, float]] = {}
-        where, thresholds, gains = splits(lesson, random)
-        for index, (attribute, column) in enumerate(zip(attributes, lesson.readings.T, strict=True)):
+        self._real, self._scale = lesson.readings[:real_rows], Scale.of(lesson.readings[:real_rows])
+        readings, values = self._scale(lesson.readings).T, []
+        where, thresholds, gains = splits(lesson, self._scale, random)
+        for index, attribute in enumerate(attributes):
             if attribute.grades:
-                start = np.arange(len(attribute.grades), dtype=float)
-                column = memberships(attribute, column) @ start
+                values.append(np.arange(len(attribute.grades), dtype=float))
+                readings[index] = memberships(attribute, lesson.readings[:, index]) @ values[-1]
             else:
-                own = where == index
-                start = grades.starting_values(real[:, index], lesson.weights[:real_rows], thresholds[own], gains[own])
-                # The search works in single precision, so it counts from the middle value in typical gaps.
-                centre, unit = self._scales[index] = start[len(start) // 2], float(np.median(np.diff(start)))
-                self._seen[index] = float(np.nanmin(real[:, index])), float(np.nanmax(real[:, index]))
-                start, column = np.clip((start - centre) / unit, -_FAR, _FAR), (column - centre) / unit
-                start = start[np.r_[True, np.diff(start) > _LEAST_GAP * np.maximum(np.abs(start[1:]), 1e-3)]]
-            readings[index] = np.where(np.isnan(column), ABSENT, np.clip(column, -_FAR, _FAR))
-            values.append(start)
-        movable = [index in self._scales and grades.is_continuous(column) for index, column in enumerate(real.T)]
-        mass, total = _given_sums(given, lesson.readings[:, : len(given.attributes)])
-        answers = lesson.answers
+                own, weights = where == index, lesson.weights[:real_rows]
+                start = self._scale(
+                    grades.starting_values(self._real[:, index], weights, thresholds[own], gains[own]), index
+                )
+                values.append(start[np.r_[True, np.diff(start) > _LEAST_GAP * np.maximum(np.abs(start[1:]), 1e-3)]])
+        pairs = zip(attributes, self._real.T, strict=True)
+        movable = np.array([not each.grades and grades.is_continuous(column) for each, column in pairs])
+        answers, (mass, total) = lesson.answers, _given_sums(given, lesson.readings[:, : len(given.attributes)])
         if self._numeric:
             low, high = self._utility_range
-            answers, mass = (
-                (answers - low) / (high - low),
-                mass @ np.r_[(self._utilities - low) / (high - low), 0.5][:, None],
-            )
-        most_weight = 1.0 if not given.attributes or not given.rules else 4 * max(each.weight for each in given.rules)
-        rows = Rows(readings, answers.T, lesson.weights, mass.T, total)
-        self.search = Search(rows, values, np.array(movable), slots, price, max(most_weight, 1.0), random)
+            answers = (answers - low) / (high - low)
+            mass = mass @ np.r_[(self._utilities - low) / (high - low), 0.5][:, None]
+        rows = Rows(np.where(np.isnan(readings), ABSENT, readings), answers.T, lesson.weights, mass.T, total)
+        most_weight = max([1.0, *(_OVERRULING * each.weight for each in given.rules)])
+        self.search = Search(rows, real_rows, values, movable, slots, price, most_weight, random)
 
     @property
     def _utilities(self) -> np.ndarray:
@@ -77,7 +71,10 @@ class Draft:
 
     def rule_base(self, search: Search, ignorance: bool = False) -> RuleBase:
         """The given rules and the found ones. Attributes and grades that no rule needs are left out."""
-        given, found = self._given, sorted(search.rules, key=lambda rule: (self._rank(rule.belief), -rule.weight))
+        given, found = (
+            self._given,
+            sorted(search.rules, key=lambda rule: (self._rank(rule.belief), -search.influence(rule))),
+        )
         asked = np.array([each for rule in found for each in rule.conditions if each[0] >= 0]).reshape(-1, 3)
         used = sorted({*range(len(given.attributes)), *asked[:, 0].tolist()}) or [0]
         parts = {index: self._attribute(search, index, asked[asked[:, 0] == index]) for index in used}
@@ -106,9 +103,8 @@ class Draft:
             return attribute, list(range(count))
         needed = np.r_[0, count - 1, asked[:, 1] - 1, asked[:, 1], asked[:, 2], asked[:, 2] + 1]
         places = np.unique(np.clip(needed, 0, count - 1)).tolist()
-        centre, unit = self._scales[index]
-        values = grades.rounded_values(search.values[index, places].astype(float) * unit + centre)
-        return grades.graded(attribute, values, self._seen[index]), places
+        values = grades.rounded_values(self._scale.restored(search.values[index, places], index))
+        return grades.graded(attribute, values, self._real[:, index]), places
 
     def _beliefs(self, belief: np.ndarray, ignorance: bool) -> np.ndarray:
         if self._numeric:

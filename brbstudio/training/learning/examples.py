@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,7 +22,8 @@ from brbstudio.training.targets import Targets, check_trainable
 MOST_CATEGORIES = 50
 MOST_CLASSES = 100
 _LEAST_NUMBERS = 0.8
-_WORDS_FOR_NO_FAULT = ["none", "无"]
+_NO_FAULT = re.compile(r"no[ _-]?(fault|failure|defect|leak|leakage)s?|none|ok|good|无|无故障|健康", re.IGNORECASE)
+_NAMES_LIKE_BLANKS = ["none", "无"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +140,7 @@ def distinct_names(column: Any) -> list[str]:
     """Each name once, in its commonest spelling."""
     counts = cells.as_text(column).drop_nulls().rename("cell").value_counts().sort(["count", "cell"], descending=True)
     text = counts["cell"].str.strip_chars()
-    text = text.filter(~cells.is_missing(text) | text.str.to_lowercase().is_in(_WORDS_FOR_NO_FAULT))
+    text = text.filter(~cells.is_missing(text) | text.str.to_lowercase().is_in(_NAMES_LIKE_BLANKS))
     if len(text) > 10 * MOST_CLASSES:
         return text.to_list()
     return sorted(
@@ -154,7 +156,9 @@ def outcomes_named(names: Sequence[str]) -> tuple[Outcome, ...]:
             most=MOST_CLASSES,
         )
         raise InputError(message)
-    return tuple(Outcome(new_id(), name, default_role(name)) for name in names)
+    return tuple(
+        Outcome(new_id(), name, "normal" if _NO_FAULT.fullmatch(name) else default_role(name)) for name in names
+    )
 
 
 def labels_as_outcomes(labels: Any) -> tuple[tuple[Outcome, ...], Targets]:

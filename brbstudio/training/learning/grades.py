@@ -13,6 +13,7 @@ from brbstudio.rules.parts import Attribute, Grade, new_id
 
 MOST_GRADES = 5
 _TAIL = 0.002
+_PRECISION = 1e-4
 _INNER_SLACK, _OUTER_SLACK = 0.06, 0.2
 
 
@@ -61,6 +62,8 @@ def starting_values(column: np.ndarray, weights: np.ndarray, splits: np.ndarray,
         return distinct
     low, high = np.quantile(column, [_TAIL, 1 - _TAIL], weights=weights, method="inverted_cdf")
     low, high = min(low, distinct[-MOST_GRADES]), max(high, distinct[MOST_GRADES - 1])
+    # Only a long tail is left outside the grades.
+    low, high = distinct[distinct >= low - (high - low) / 2][0], distinct[distinct <= high + (high - low) / 2][-1]
     inside = (low < splits) & (splits < high)
     splits, gains, between = splits[inside], np.sqrt(gains[inside]), (low < column) & (column < high)
     shares = np.r_[gains / (gains.sum() or 1), 0.5 * weights[between] / weights[between].sum()]
@@ -74,19 +77,21 @@ def rounded_values(values: np.ndarray) -> list[float]:
     gaps = np.diff(values).tolist()
     slacks = [_INNER_SLACK * min(pair) for pair in pairwise(gaps)]
     first, *inner, last = values.tolist()
-    below = first - _OUTER_SLACK * gaps[0]
+    # The search's single precision must not push an end past a round reading, such as 0.
+    first, last = first + _PRECISION * gaps[0], last - _PRECISION * gaps[-1]
     return [
-        roundest(below, first),
+        roundest(first - _OUTER_SLACK * gaps[0], first),
         *(roundest(value - slack, value + slack) for value, slack in zip(inner, slacks, strict=True)),
         roundest(last, last + _OUTER_SLACK * gaps[-1]),
     ]
 
 
-def graded(attribute: Attribute, values: list[float], seen: tuple[float, float]) -> Attribute:
-    """`seen` is the range of the readings, none of which may count as implausible."""
+def graded(attribute: Attribute, values: list[float], readings: np.ndarray) -> Attribute:
+    """Its limits are wide enough that none of the readings is implausible."""
     grades = tuple(Grade(new_id(), *each) for each in zip(grade_names(len(values)), values, strict=True))
     attribute = replace(attribute, grades=grades, exponents=(1.0,) * (len(grades) - 1))
-    (low, high), (least, most) = seen, attribute.plausible_range
+    low, high = float(np.nanmin(readings)), float(np.nanmax(readings))
+    least, most = attribute.plausible_range
     if least <= low and high <= most:
         return attribute
     span = high - low

@@ -6,10 +6,9 @@ A condition is a row `(attribute, first grade, last grade)`, where attribute -1 
 last axis of every array unless it says otherwise.
 """
 
-import numba
 import numpy as np
 
-compiled_sums = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=True)
+from brbstudio.core.compiled import compiled_sums
 
 REAL = np.float32
 ZERO, ONE, TWO = REAL(0), REAL(1), REAL(2)

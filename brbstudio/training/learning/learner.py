@@ -28,7 +28,7 @@ _SCOUTED_ROWS = 3_000
 _SCOUTED_COLUMNS = 64
 _SEARCHED_COLUMNS = 32
 _TUNED_ROWS = 6_000
-_PRICE, _PRICE_OF_ADDITIONS = 1e-4, 1.5e-3
+_PRICE, _PRICE_OF_ADDITIONS = 6e-5, 1.5e-3
 _DEFAULT_BELIEF = 0.4
 """The default rule leaves the rest unassigned, so a sample that fits no other rule is undecided and not healthy."""
 _STEPS, _LAST_STEPS = 40, 400
@@ -145,6 +145,7 @@ def _searches(search: Search, sizes: Sequence[int], progress: Progress) -> Itera
             fork.prune(size)
             fork.revise()
             progress.report((done + 2 * tried + last * 3 * size * swap / _SWAPS) / work)
+        fork.drop_idle()
         fork.descend(_LAST_STEPS if last else _LAST_STEPS // 3)
         done += size
         yield fork
@@ -159,7 +160,7 @@ def _fill(search: Search, size: int) -> None:
 def _tuned(base: RuleBase, given: RuleBase, taught: Lesson, seed: int) -> RuleBase:
     """Training fits the new rules to real inference and to the rounded referential values."""
     kept = {rule.id for rule in given.rules}
-    if len(base.rules) == len(kept) or _TUNING is None:
+    if len(base.rules) == len(kept):
         return base
     rows = np.random.default_rng(seed).choice(len(taught.weights), _TUNED_ROWS, p=taught.weights)
     answers = taught.answers[rows]

@@ -18,19 +18,21 @@ from brbstudio.core.progress import Progress
 from brbstudio.rules.base import RuleBase
 from brbstudio.training.learning.examples import Examples, has_categories
 from brbstudio.training.learning.grades import is_continuous
+from brbstudio.training.learning.scale import Scale
 
 BLENDS = 16_000
 _BALANCE = 0.3
 _TREES = 50
 _NEIGHBOURS = 10
-_STRANGERS = 0.4
+_STRANGERS = 0.25
 """The share of blends whose second sample is not a neighbour."""
-_SWAPPED = 0.3
+_SWAPPED = 0.2
 _JITTER = 0.5
 _SHARPNESS = 2
-_ROWS_FOR_HALF = 8_000
+_ROWS_FOR_HALF = 2_500
 """With this many real rows, they weigh as much as all the blends."""
 _MOST_TAUGHT = 10_000
+_MOST_TRIED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,48 +69,43 @@ def thinned(
     return examples[rows], np.bincount(classes, weights)[kept] / np.bincount(kept)[kept]
 
 
-def _forest(examples: Examples, kind: int, trees: int, random: np.random.Generator) -> Any:
-    seed, targets = int(random.integers(2**31)), examples.targets
-    if targets.numeric:
-        regressor = (ExtraTreesRegressor, RandomForestRegressor)[kind]
-        return regressor(trees, min_samples_leaf=2, max_features=0.6, random_state=seed).fit(
-            examples.readings, targets.values
-        )
-    classifier = (ExtraTreesClassifier, RandomForestClassifier)[kind]
-    return classifier(trees, random_state=seed).fit(examples.readings, targets.classes)
+def _forest(examples: Examples, scale: Scale, extra: bool, trees: int, seed: int) -> Any:
+    readings, targets = scale(examples.readings), examples.targets
+    if not targets.numeric:
+        classifier = ExtraTreesClassifier if extra else RandomForestClassifier
+        return classifier(trees, random_state=seed).fit(readings, targets.classes)
+    regressor = ExtraTreesRegressor if extra else RandomForestRegressor
+    tried, leaf = min(readings.shape[1], _MOST_TRIED), 1 + len(readings) // 2500
+    return regressor(trees, max_features=tried, min_samples_leaf=leaf, random_state=seed).fit(readings, targets.values)
 
 
 def importances(examples: Examples, random: np.random.Generator) -> np.ndarray:
-    return _forest(examples, 0, 20, random).feature_importances_
+    return _forest(examples, Scale.of(examples.readings), True, 20, int(random.integers(2**31))).feature_importances_
 
 
 def teach(
     examples: Examples, weights: np.ndarray, random: np.random.Generator, progress: Progress
 ) -> tuple[Lesson, np.ndarray]:
-    """The lesson, and each attribute's importance."""
+    """The lesson, and each attribute's importance. Extra trees draw smooth borders, and a random forest sharp ones."""
     taught, chances = thinned(examples, weights, min(_MOST_TAUGHT, 200_000 // len(examples.outcomes)), random)
-    forests: list[Any] = []
-    for kind in KINDS:
-        progress.report(len(forests) / 4)
-        forests.append(_forest(taught, kind, _TREES, random))
+    scale, seed, rows = Scale.of(taught.readings), int(random.integers(2**31)), len(examples)
+    progress.report(0)
+    forests = list(across_cores(lambda extra: _forest(taught, scale, extra, _TREES, seed), (True, False)))
+    progress.report(0.7)
     importance = np.mean([forest.feature_importances_ for forest in forests], axis=0)
-    progress.report(0.75)
     blends = blend(taught, chances, importance, random)
+    asked = scale(blends)
     if examples.targets.numeric:
-        answers = np.r_[examples.targets.values, np.mean([forest.predict(blends) for forest in forests], axis=0)][
-            :, None
-        ]
+        estimates = np.mean([forest.predict(asked) for forest in forests], axis=0)
+        answers = np.r_[examples.targets.values, estimates][:, None]
     else:
-        answers = np.zeros((len(examples) + len(blends), len(examples.outcomes) + 1))
-        answers[np.arange(len(examples)), examples.targets.classes] = 1
-        votes = sum(forest.predict_proba(blends) for forest in forests) ** _SHARPNESS
-        answers[len(examples) :, forests[0].classes_] = votes / votes.sum(axis=1, keepdims=True)
-    real = len(examples) / (len(examples) + _ROWS_FOR_HALF)
-    shares = np.r_[real * weights, np.full(len(blends), (1 - real) / len(blends))]
+        answers = np.zeros((rows + BLENDS, len(examples.outcomes) + 1))
+        answers[np.arange(rows), examples.targets.classes] = 1
+        votes = sum(forest.predict_proba(asked) for forest in forests) ** _SHARPNESS
+        answers[rows:, forests[0].classes_] = votes / votes.sum(axis=1, keepdims=True)
+    real = rows / (rows + _ROWS_FOR_HALF)
+    shares = np.r_[real * weights, np.full(BLENDS, (1 - real) / BLENDS)]
     return Lesson(np.vstack([examples.readings, blends]), answers, shares), importance
-
-
-KINDS = (0, 1)
 
 
 def blend(examples: Examples, chances: np.ndarray, importance: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -132,18 +129,17 @@ def blend(examples: Examples, chances: np.ndarray, importance: np.ndarray, rando
     return blends
 
 
-def splits(lesson: Lesson, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The attribute, threshold and gain of every split in a few small trees."""
+def splits(lesson: Lesson, scale: Scale, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The attribute, threshold and gain of every split in a few small trees. A leaf's attribute is below 0."""
     found = []
     for rows in random.choice(len(lesson.weights), (12, 1200), p=lesson.weights):
         tree = DecisionTreeRegressor(max_leaf_nodes=40, max_features=0.3, random_state=int(random.integers(2**31)))
-        nodes = tree.fit(lesson.readings[rows], lesson.answers[rows]).tree_
+        nodes = tree.fit(scale(lesson.readings[rows]), lesson.answers[rows]).tree_
         error = nodes.impurity * nodes.weighted_n_node_samples
-        found.append(
-            (nodes.feature, nodes.threshold, np.abs(error - error[nodes.children_left] - error[nodes.children_right]))
-        )
+        gain = np.abs(error - error[nodes.children_left] - error[nodes.children_right])
+        found.append((nodes.feature, nodes.threshold, gain))
     attribute, threshold, gain = map(np.concatenate, zip(*found, strict=True))
-    return attribute, threshold, gain
+    return attribute, scale.restored(threshold, np.maximum(attribute, 0)), gain
 
 
 def points_for(base: RuleBase, readings: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -166,14 +162,16 @@ def points_for(base: RuleBase, readings: np.ndarray, random: np.random.Generator
 def forest_answers(training: Examples, asked: Examples, seed: int, progress: Progress) -> np.ndarray:
     """What a plain forest of 200 trees predicts. In a large table each tree sees a sample."""
     training, asked = training.only(varied := training.varied()), asked.only(varied)
+    scale = Scale.of(training.readings)
+    readings, unseen = scale(training.readings), scale(asked.readings)
     numeric, parts = training.targets.numeric, 10
     forest_of = RandomForestRegressor if numeric else RandomForestClassifier
 
     def votes(part: int) -> np.ndarray:
         rows = min(len(training), _MOST_TAUGHT // (3 if numeric else 1))
         forest = forest_of(200 // parts, max_samples=rows, random_state=(seed + part) % 2**32)
-        forest.fit(training.readings, training.targets.values)
-        return forest.predict(asked.readings) if numeric else forest.predict_proba(asked.readings)
+        forest.fit(readings, training.targets.values)
+        return forest.predict(unseen) if numeric else forest.predict_proba(unseen)
 
     total = np.zeros(1)
     for done, part in enumerate(across_cores(votes, range(parts)), 1):

@@ -14,7 +14,7 @@ LEAST_WEIGHT = 1e-3
 _TRIES = 6
 _ROWS_PER_TRY = 1500
 _BATCH = 512
-_RATE = 0.06
+_RATE = 0.1
 _BELIEF_RATE = 0.3
 _TAKEN = 1e9
 _LEAST_GAP = 1e-4
@@ -40,6 +40,7 @@ class Search:
     def __init__(
         self,
         rows: Rows,
+        real_rows: int,
         values: list[np.ndarray],
         movable: np.ndarray,
         slots: int,
@@ -47,9 +48,10 @@ class Search:
         most_weight: float,
         random: np.random.Generator,
     ) -> None:
-        """A condition costs `price`, as a share of the answers' variance."""
+        """The real rows come first. A condition costs `price`, as a share of the answers' variance."""
         order = random.permutation(len(rows.weights))
         self.rows = rows = Rows(*(np.ascontiguousarray(array[..., order], REAL) for array in rows))
+        self._real = order < real_rows
         self.counts = np.array([len(each) for each in values])
         self.values = np.array([np.pad(each, (0, self.counts.max() - len(each)), "edge") for each in values], REAL)
         grades = np.arange(1, self.counts.max() - 1)
@@ -108,6 +110,13 @@ class Search:
         while len(self.rules) > size:
             self._count(self.rules.pop(int(np.argmin([self._worth(rule) for rule in self.rules]))), -1)
 
+    def drop_idle(self) -> None:
+        """Drop the rules that serve only made-up rows: no real one finds them half as strong as its strongest."""
+        strengths = [rule.weight * self._matching(rule.conditions)[self._real] for rule in self.rules]
+        needed = np.max([self.rows.given_total[self._real], *strengths], axis=0) / 2
+        self.rules = [rule for rule, own in zip(self.rules, strengths, strict=True) if (own >= needed).any()]
+        self._refresh()
+
     def descend(self, steps: int) -> None:
         """Adam on batches. A referential value moves by a share of the gaps beside it, so the order holds."""
         if not self.rules:
@@ -133,6 +142,10 @@ class Search:
             beliefs = _projected(beliefs - _BELIEF_RATE * of_beliefs)
         self.rules = [Candidate(*each) for each in zip(conditions, weights.tolist(), beliefs, strict=True)]
         self._refresh()
+
+    def influence(self, rule: Candidate) -> float:
+        """The mean of its activation weight."""
+        return float(rule.weight * (self._matching(rule.conditions) / self._total) @ self.rows.weights)
 
     def _move_values(self, steps: np.ndarray) -> None:
         gaps, inner = np.diff(self.values, axis=1), self.values[:, 1:-1]

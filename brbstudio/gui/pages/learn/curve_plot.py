@@ -52,6 +52,9 @@ class CurvePlot(Plot):
         if chosen is not None:
             self._marker.setValue(self._sizes[chosen])
         low, high = np.nanmin(shown := np.r_[scores, scale * curve.reference]), np.nanmax(shown)
+        # The smallest rule bases may be far off, and would flatten the part of the curve that is chosen from.
+        if scale == 100 and len(scores) > 6:
+            low = max(low, min(np.sort(shown)[3], high - 15))
         least = 2.0 if scale == 100 else 0.05 * high or 1.0
         self.setYRange(min(low, high - least), high, padding=0.12)
         self.setXRange(0, most if chosen is None else max(self._sizes.max(), 5), padding=0.03)

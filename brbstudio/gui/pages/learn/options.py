@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QListWidget, QListWidgetItem, QSpinBox
 
 from brbstudio.core.language import tr
@@ -37,13 +37,14 @@ class OptionsCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.mode, self.target = Choice(on_pick=self._picked), Choice(on_pick=self._target_picked)
-        self.kind = Choice([(tr("Classes, such as faults"), False), (tr("A number"), True)], self._kind_picked)
+        self.kind = Choice([(tr("Fault names"), False), (tr("A number"), True)], self._kind_picked)
         self.rules = QSpinBox(minimum=2, maximum=MOST_RULES, value=MAX_RULES)
         self.conditions = QSpinBox(minimum=1, maximum=MOST_CONDITIONS, value=MAX_CONDITIONS)
         self.derive = QCheckBox(tr("Try differences, ratios and products"))
         self.derive.setChecked(True)
         self.columns, self._heading, self._about = QListWidget(), label(kind="heading"), label(kind="muted", wrap=True)
         self.columns.setAccessibleName(tr("Columns to learn from"))
+        self.columns.setIconSize(QSize(16, 16))
         self.columns.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._numeric: bool | None = None
         self._ticks: dict[str, bool] = {}

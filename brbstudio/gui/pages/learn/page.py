@@ -12,7 +12,7 @@ from brbstudio.gui.jobs import Job, Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.learn.options import Options, OptionsCard
 from brbstudio.gui.pages.learn.results import Results
-from brbstudio.gui.widgets.basics import button, card, column, row, set_kind
+from brbstudio.gui.widgets.basics import button, card, column, row
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.project.dataset import Dataset
 from brbstudio.render.theme import WIDE
@@ -44,7 +44,6 @@ class LearnPage(Page):
     def __init__(self, host: MainWindow) -> None:
         super().__init__(host)
         self.options, self.results, self.notice = OptionsCard(), Results(), Notice()
-        self._start_button = button(tr("Learn"), self._start)
         self._stop_button = button(tr("Stop"), self._stop, "stop")
         self._accept_button = button(tr("Use these rules"), self._accept, "check", "primary")
         self._waiting, self._stack = EmptyState("learn"), QStackedWidget()
@@ -60,9 +59,8 @@ class LearnPage(Page):
         self._problem = ""
         self.options.changed.connect(self._options_changed)
         self.results.chosen_changed.connect(self.refresh)
-        tools = [None, self._start_button, self._stop_button, self._accept_button]
         content = row(self.options, (column(self.notice, (self._stack, 1)), 1), gap=WIDE)
-        self.lay_out(tr("Learn from data"), [*tools], (content, 1))
+        self.lay_out(tr("Learn from data"), [None, self._stop_button, self._accept_button], (content, 1))
         self.jobs.start(self, "", _warm_up)
 
     @property
@@ -95,10 +93,6 @@ class LearnPage(Page):
         point = self.results.point if curve else None
         self.options.setVisible(mode is not None)
         self.options.setEnabled(not running)
-        self._start_button.setText(tr("Simplify") if mode == "simplify" else tr("Learn"))
-        self._start_button.setVisible(mode is not None and not running and not point)
-        self._start_button.setEnabled(mode == "simplify" or self._survey is not None)
-        set_kind(self._start_button, "primary" if self._start_button.isEnabled() else "")
         self._stop_button.setVisible(running)
         self._accept_button.setVisible(point is not None)
         self._accept_button.setEnabled(bool(point and point.size))
@@ -115,11 +109,14 @@ class LearnPage(Page):
         elif self._job:
             self._waiting.say(tr("Learning rules"), tr("The curve appears in a moment."))
         elif request.options.mode == "simplify":
-            text = tr("Press Simplify. A curve shows what each smaller size costs, and you choose one.")
-            self._waiting.say(tr("The rule base has {count:,} rules", count=len(request.base.rules)), text)
+            title = tr("The rule base has {count:,} rules", count=len(request.base.rules))
+            text = tr("A curve will show what each smaller size costs, and you choose one.")
+            self._waiting.say(title, text, button(tr("Simplify"), self._start, "play", "primary"))
         else:
-            text = tr("Check the target and the columns, and press Learn. Then choose a number of rules on the curve.")
-            self._waiting.say(tr("Learn rules for “{column}”", column=(request.options.target or "")[:40]), text)
+            title = tr("Learn rules for “{column}”", column=(request.options.target or "")[:40])
+            start = button(tr("Learn"), self._start, "play", "primary" if self._survey else "")
+            start.setEnabled(self._survey is not None)
+            self._waiting.say(title, tr("Check the target and the columns first."), start)
 
     def _show_notices(self, request: Request) -> None:
         lines = []
@@ -173,7 +170,7 @@ class LearnPage(Page):
 
         self._job = self.jobs.start(
             self,
-            tr("Learning rules"),
+            tr("Learn from data"),
             work,
             self._show_curve,
             on_error=self._fail,

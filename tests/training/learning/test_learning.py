@@ -1,0 +1,157 @@
+import warnings
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brbstudio import BRBClassifier, RuleBase
+from brbstudio.core.errors import InputError
+from brbstudio.rules.codes import Flag
+from brbstudio.rules.wording import rule_sentence
+from brbstudio.training.learning import grades, learn_rule_base
+from tests.training.learning.tables import few_blends, hits, pumps  # noqa: F401
+
+
+def learned(frame, target="fault", numeric=False, **limits):
+    return learn_rule_base(frame.drop(target), frame[target], numeric=numeric, random_state=0, **limits)
+
+
+def test_it_finds_short_rules_that_hold_on_new_samples():
+    table, unseen = pumps(500), pumps(2000, seed=1)
+    base = learned(table, max_rules=8, max_conditions=2)
+    assert len(base.rules) <= 8
+    assert max(len(rule.conditions) for rule in base.rules) <= 2
+    assert hits(base, unseen) > 0.96
+    assert np.mean(base.diagnose(unseen).status == "ok") > 0.98
+    assert base.diagnose(table).flags.max() < Flag.IMPLAUSIBLE
+    assert RuleBase.from_dict(base.to_dict()).diagnose(unseen).beliefs == pytest.approx(base.diagnose(unseen).beliefs)
+    for attribute in base.attributes:
+        assert {grade.name for grade in attribute.grades} <= {"very low", "low", "medium", "high", "very high"}
+        assert all(value == float(f"{value:.5g}") for value in attribute.values)
+    assert all(belief == round(belief, 2) for rule in base.rules for belief in rule.beliefs.values())
+
+
+def test_the_default_rule_alone_decides_nothing():
+    base = learned(pumps(200), max_rules=4)
+    assert RuleBase(base.attributes, base.outcomes, base.rules[-1:]).diagnose(pumps(1)).status[0] == "undecided"
+
+
+def test_a_seed_repeats_the_rules():
+    first, second = (learned(pumps(100), max_rules=6) for _ in range(2))
+    assert [rule_sentence(first, rule) for rule in first.rules] == [
+        rule_sentence(second, rule) for rule in second.rules
+    ]
+
+
+def test_categories_gaps_and_useless_columns():
+    def table(seed):
+        random = np.random.default_rng(seed)
+        oil, load = random.choice(list("ABCDEF"), 600), random.lognormal(sigma=3, size=600)
+        fault = np.where(np.isin(oil, ["A", "D", "F"]) & (load > 1), "wear", "normal")
+        gappy = np.where(random.random(600) < 0.1, np.nan, load)
+        notes = [f"note {row}" for row in range(600)]
+        return pl.DataFrame({"oil": oil, "load": gappy, "same": 1.0, "empty": np.nan, "note": notes, "fault": fault})
+
+    base = learned(table(0), max_rules=6)
+    assert sorted(base.inputs) == ["load", "oil"]
+    assert hits(base, table(1).filter(pl.col("load").is_not_nan())) > 0.97
+
+
+def test_a_rare_fault_is_found():
+    X = np.random.default_rng(0).normal(size=(6000, 5))
+    y = (X[:, 2] > 2.4).astype(int)
+    predicted = BRBClassifier(max_rules=6, random_state=0).fit(X[:2000], y[:2000]).predict(X[2000:])
+    assert predicted[y[2000:] == 1].mean() > 0.8
+    assert predicted[y[2000:] == 0].mean() < 0.005
+
+
+def test_a_difference_is_proposed_where_it_is_the_cause():
+    random = np.random.default_rng(0)
+    inlet = random.uniform(20, 80, 1200)
+    outlet = inlet + random.uniform(0, 6, 1200)
+    table = pl.DataFrame(
+        {"in / C": inlet, "out (C)": outlet, "fault": np.where(outlet - inlet > 4, "fouled", "normal")}
+    )
+    base = learned(table[:300], max_rules=3)
+    assert '"out (C)" - "in / C"' in [attribute.formula for attribute in base.attributes]
+    assert hits(base, table[300:]) > 0.97
+
+
+def test_a_numeric_target():
+    table = pumps(1500).drop("fault").with_columns(wear=pl.col("temperature") * 2 + (pl.col("flow") - 25).abs() * 3)
+    base = learned(table[:500], "wear", numeric=True, max_rules=15)
+    assert np.ptp(np.diff(base.utilities)) == 0
+    assert np.std(base.diagnose(table[500:]).utility - table["wear"][500:].to_numpy()) < 0.2 * table["wear"].std()
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_row_number_is_left_out(shuffled):
+    table = pumps(300).sort("fault").with_row_index("number").sample(fraction=0.5, shuffle=shuffled, seed=0)
+    with pytest.warns(UserWarning, match="“number”.*row number"):
+        assert "number" not in learned(table, max_rules=5).inputs
+
+
+def test_wear_that_starts_again_is_no_row_number():
+    with warnings.catch_warnings(action="error"):
+        learned(pumps(600).with_columns(wear=pl.int_range(600) % 200), max_rules=2)
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e15])
+def test_the_unit_does_not_matter(scale):
+    table = pumps(1300).with_columns(pl.exclude("fault") * scale)
+    assert hits(learned(table[:300], max_rules=6), table[300:]) > 0.93
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_odd_little_tables_give_a_valid_rule_base(seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.integers(5, 40))
+    columns = [
+        random.integers(2, size=rows),
+        1.7e9 + random.random(rows) * 1e-3,
+        np.where(random.random(rows) < 0.7, np.nan, random.normal(size=rows)),
+        np.exp(random.normal(size=rows) * 40),
+        np.r_[np.zeros(rows - 1), np.inf if seed % 2 else 1],
+        np.r_[1, np.zeros(rows - 1)],
+    ]
+    X, y = np.column_stack(columns)[:, seed % 5 :], np.r_[0, 1, random.integers(4, size=rows - 2)]
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        base = learn_rule_base(X, y, numeric=seed % 3 == 0, max_rules=5, random_state=seed)
+    assert base.errors == []
+    assert 1 <= len(base.rules) <= 5
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "limits", "message"),
+    [
+        (np.ones((9, 2)), np.arange(9) % 2, {}, "nothing to learn"),
+        (np.eye(9), np.ones(9), {}, "only one class"),
+        (np.eye(3), np.arange(3), {}, "Too few rows"),
+        (np.eye(9), np.arange(8), {}, "9 rows of readings, but 8"),
+        (np.eye(200), np.arange(200), {}, "200 different values"),
+        (np.eye(9), np.arange(9) % 2, {"max_rules": 0}, "max_rules"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(X, y, limits, message):
+    with pytest.raises(InputError, match=message):
+        learn_rule_base(X, y, numeric=False, **limits)
+
+
+@given(st.floats(-1e9, 1e9), st.floats(1e-3, 1e6))
+def test_round_numbers_stay_in_their_range(low, span):
+    assert low <= grades.roundest(low, low + span) <= low + span
+    levels = grades.levels(low, low + span)
+    assert 2 <= len(levels) <= 5
+    assert levels[0] <= low + span * 1e-3
+    assert levels[-1] >= low + span * (1 - 1e-3)
+
+
+def test_the_roundest_number():
+    assert [grades.roundest(*each) for each in [(47, 63), (0.0123, 0.0131), (-3, 8), (-128, -117)]] == [
+        50,
+        0.013,
+        0,
+        -120,
+    ]
