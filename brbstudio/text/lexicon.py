@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 from brbstudio.text.cleaning import clean_term
@@ -46,27 +47,41 @@ class Lexicon:
         """Forms such as 轴承 for 轴承温度, which stand for the attribute only when they are hot."""
         self._derive_attribute_forms(words.cues["hot"])
         self.halves = self._halves([*self.lists["defects"], *words.states["H"], *words.states["L"]])
+        for part, defects in self.halves.items():
+            for defect in () if part.isascii() else defects:
+                self.faults.setdefault(f"{defect}的{part}", defects[defect])
 
         self.cue_pattern = re.compile(any_of(self.cues))
         self.attribute_pattern = re.compile(any_of(self.attributes))
         self.fault_pattern = re.compile(any_of(self.faults))
         self.half_pattern = re.compile(any_of(self.halves))
         hedges = [word for word, (kind, _) in self.cues.items() if kind == "likelihood"]
-        self.infix_pattern = re.compile(f" ?(?:{any_of([*self.lists['infixes'], *hedges])} ?){{0,3}}")
+        self.hedge_pattern = re.compile(any_of(hedges))
+        self.infix_pattern = re.compile(f" ?(?:{any_of([*self.lists['infixes'], *hedges])} ?){{0,4}}")
         self.device_pattern = re.compile(f" ?{any_of(self.lists['devices'])}")
-        self.case_pattern = re.compile("|".join(words.case_start))
+        self.explained_pattern = re.compile(f" ?{any_of(self.lists['being_explained'])}")
+        self.described_pattern = re.compile("|".join(words.patterns["described"]))
+        self.unit_pattern = re.compile("|".join(words.patterns["unit"]))
+        self.case_pattern = re.compile("|".join(words.patterns["case_start"]))
 
     def _says_normal(self, form: str) -> bool:
         return self.cues.get(form) == ("state", "N")
 
     def _forms(self, terms: Terms) -> dict[str, str]:
         """Each spelling to its term. What the user wrote wins over what is derived from it."""
-        given = owners(terms)
+        given, defects = owners(terms), set(self.lists["defects"])
         derived = {f"{form}s": term for form, term in given.items() if form.isascii() and len(form) > 2}
-        for pair in self.lists["spellings"]:
+        for pair in (*self.lists["spellings"], *self.lists["inflections"]):
             one, other = pair.split("=")
             for old, new in ((one, other), (other, one)):
                 derived |= {form.replace(old, new): term for form, term in given.items() if old in form}
+        for form, term in (derived | given).items():
+            # "worn bearing" and "bearing worn"
+            (first, _, rest), (part, _, last) = form.partition(" "), form.rpartition(" ")
+            if rest and first in defects:
+                derived[f"{rest} {first}"] = term
+            elif part and last in defects:
+                derived[f"{last} {part}"] = term
         return derived | given
 
     def _derive_attribute_forms(self, hot: list[str]) -> None:
@@ -81,8 +96,9 @@ class Lexicon:
                     self.attributes.setdefault(f"{part}的{quantity}", term)
                 if quantity not in self.lists["temperature"]:
                     continue
-                if len(part) > 1 and part not in self.attributes:
-                    self.attributes[part] = term
+                # 伺服电机温度 does not take 伺服电机过热 away from an attribute 电机.
+                if len(part) > 1 and not any(part[cut:] in given for cut in range(len(part) - 1)):
+                    self.attributes.setdefault(part, term)
                     self.parts.add(part)
                 for word in () if part else set(hot) - set(given):
                     self.attributes[word], self.fused[word] = term, "H"
@@ -105,6 +121,9 @@ def _cues(thesaurus: Thesaurus) -> dict[str, tuple[str, Any]]:
     cues: dict[str, tuple[str, Any]] = dict.fromkeys(words.stop_words, ("stop", None))
     cues |= dict.fromkeys(words.terms["quantities"], ("quantity", None))
     cues |= {word: (kind, word) for kind, listed in words.cues.items() for word in listed}
+    for kind, sizes in (("denied", "small_chances"), ("likely_after", "large_chances")):
+        phrases = product(words.terms["chances"], ["", *words.terms["also"]], words.terms[sizes])
+        cues |= {"".join(phrase): (kind, None) for phrase in phrases}
     cues |= {word: ("state", grade) for grade, listed in words.states.items() for word in listed}
     cues |= {word: ("likelihood", float(value)) for value, listed in words.likelihoods.items() for word in listed}
     cues |= {clean_term(word): ("stop", None) for word in thesaurus.stop_words}

@@ -15,6 +15,7 @@ _REACH = 500
 _ADVICE_REACH = 24
 """Tokens."""
 _MOST_ALTERNATIVES = 16
+_SEARCHING = INVESTIGATION | {"because", "verdict", "likelihood", "explained"}
 
 
 @dataclass(slots=True)
@@ -57,19 +58,28 @@ def link(readings: list[Reading]) -> list[Episode]:
 
 
 def _belongs(episode: Episode, rest: Episode) -> bool:
-    """A further cause does, and so does a further effect. A phenomenon on its own may start another story."""
-    return bool(rest.causes) or episode.cause_first or "leads_to" in rest.statements[0].kinds
+    """A further effect does, and a cause that was found or concluded. Anything else may start another story."""
+    kinds = {kind for statement in rest.statements for kind in statement.kinds}
+    if rest.causes:
+        return not episode.cause_first or bool(kinds & _SEARCHING)
+    return episode.cause_first or "leads_to" in rest.statements[0].kinds
 
 
 def _pieces(reading: Reading) -> list[Episode]:
     """A statement, cut before each clause that makes a rule of its own."""
-    pieces: list[Episode] = []
+    clauses: list[Episode] = []
     used = (phrase for phrase in reading.phrases if phrase.role == "used")
     for _, phrases in groupby(used, key=lambda phrase: phrase.clause):
-        clause = Episode()
+        clauses.append(clause := Episode())
         for phrase in phrases:
             (clause.phenomena if phrase.state else clause.causes).append(phrase)
-        if pieces and not (pieces[-1].complete and clause.complete and not reading.statement.kinds & INVESTIGATION):
+    pieces: list[Episode] = []
+    kinds = reading.statement.kinds
+    for clause, following in pairwise([*clauses, Episode()]):
+        # 油温高，可能是缺油，电压低，原因是短路。
+        paired = clause.phenomena and following.causes and not following.phenomena and "leads_to" not in kinds
+        own_rule = clause.complete or (paired and pieces and not pieces[-1].cause_first)
+        if pieces and not (pieces[-1].complete and own_rule and not kinds & INVESTIGATION):
             pieces[-1].add(clause)
         else:
             clause.statements.append(reading.statement)
@@ -82,14 +92,22 @@ def _units(readings: list[Reading]) -> Iterator[tuple[Episode, bool]]:
 
     A listed cause with its own effect does, and so does "if this happens, do that", which reports no event.
     """
-    for item, group in groupby(readings, key=lambda each: each.statement.section == "cause" and each.statement.item):
+    for item, group in groupby(readings, key=_listed_cause):
         pieces, whole = [piece for reading in group for piece in _pieces(reading)], Episode()
         for piece in pieces if item else ():
             whole.add(piece)
-        if whole.complete and not any("finding" in each.kinds for each in whole.statements):
+        in_causes = any(each.section == "cause" for each in whole.statements)
+        found = any(
+            each.kinds & ({"finding"} if in_causes else INVESTIGATION | {"because"}) for each in whole.statements
+        )
+        if whole.complete and not found and (in_causes or whole.cause_first):
             yield whole, True
             continue
         yield from ((piece, _is_advice(piece)) for piece in pieces)
+
+
+def _listed_cause(reading: Reading) -> int | None:
+    return reading.statement.item if reading.statement.section in ("cause", "plain") else None
 
 
 def _is_advice(piece: Episode) -> bool:
@@ -114,19 +132,40 @@ def _continues(episode: Episode, piece: Episode) -> bool:
     if not _near(episode, piece):
         return False
     if not episode.complete:
+        if _are_siblings(episode.statements[0], statement) and bool(episode.causes) != bool(piece.causes):
+            return False
         # A fault that was only named does not explain a statement that names its own cause after its phenomena.
-        return not (episode.causes and piece.complete and not piece.cause_first and _concludes(statement))
+        named = episode.causes and not episode.statements[-1].kinds & _SEARCHING
+        return not (named and piece.complete and not piece.cause_first and _concludes(statement))
     if not piece.phenomena:
         return not episode.cause_first or statement.section in ("cause", "diagnosis")
     if statement.section == "diagnosis" or (statement.section == "cause" and not statement.listed):
         return True
     if _same_fault_again(episode, piece):
         return True
+    if _runs_parallel(episode, piece):
+        return False
     investigating = len(episode.statements) > 1 and episode.statements[-1].kinds & INVESTIGATION
     if investigating and piece.cause_first and statement.before <= {"end"}:
         return True  # How what was found came about.
     opening = statement.tokens[0].kind
     return bool(statement.kinds & INVESTIGATION or opening == "therefore") and not _contradicts(episode, piece)
+
+
+def _are_siblings(one: Statement, other: Statement) -> bool:
+    """Two entries of one list, unlike two steps of a search, do not explain each other."""
+    listed = one.listed and other.listed and one.item != other.item
+    return listed and one.section == other.section != "diagnosis" and not (one.kinds | other.kinds) & _SEARCHING
+
+
+def _runs_parallel(episode: Episode, piece: Episode) -> bool:
+    """Two sentences that each go from a symptom to its cause in the same words are two cases."""
+    if len(episode.statements) > 1 or not piece.complete or episode.cause_first or piece.cause_first:
+        return False
+    one, other = (
+        [token.value for token in each.statements[0].tokens if token.kind in _SEARCHING] for each in (episode, piece)
+    )
+    return one == other
 
 
 def _same_fault_again(episode: Episode, piece: Episode) -> bool:
@@ -147,10 +186,12 @@ def _says_something(episode: Episode) -> bool:
     """Normal readings alone explain nothing, unless the text itself draws the conclusion from them."""
     if any(phrase.state != "N" for phrase in episode.phenomena):
         return True
-    kinds = episode.statements[-1].kinds
-    if len(episode.statements) == 1 and kinds & {"condition", "when"} and not kinds & INVESTIGATION:
-        return True
-    return {"therefore", "because"} <= kinds
+    first = episode.statements[0]
+    supposes = "condition" in first.kinds or (len(episode.statements) == 1 and "when" in first.kinds)
+    if supposes and episode.causes[0].anchor < first.end:
+        searches = (each.start < episode.causes[0].anchor for each in first.tokens if each.kind in INVESTIGATION)
+        return not any(searches)
+    return {"therefore", "because"} <= episode.statements[-1].kinds
 
 
 def condition_sets(episode: Episode) -> list[dict[str, Phrase]]:

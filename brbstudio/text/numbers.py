@@ -8,10 +8,11 @@ from brbstudio.text.cleaning import clean_term
 
 # Each unit, as cleaning spells it, with its size in the first unit of its kind.
 _KINDS: list[dict[str, float]] = [
-    {"℃": 1, "°c": 1, "摄氏度": 1, "度": 1, "°": 1, "c": 1, "degrees": 1, "deg": 1},
+    {"℃": 1, "°c": 1, "摄氏度": 1, "度": 1, "°": 1, "c": 1, "degrees": 1, "deg": 1, "°f": 5 / 9},
     {"v": 1, "伏": 1, "伏特": 1, "volts": 1, "kv": 1e3, "千伏": 1e3, "mv": 1e-3, "毫伏": 1e-3},
     {"a": 1, "安": 1, "安培": 1, "amps": 1, "ka": 1e3, "ma": 1e-3, "毫安": 1e-3},
-    {"pa": 1, "帕": 1, "kpa": 1e3, "千帕": 1e3, "mpa": 1e6, "兆帕": 1e6, "bar": 1e5, "巴": 1e5, "psi": 6894.757},
+    {"pa": 1, "帕": 1, "kpa": 1e3, "千帕": 1e3, "mpa": 1e6, "兆帕": 1e6, "bar": 1e5, "巴": 1e5, "psi": 6894.757}
+    | {"mmhg": 133.322, **dict.fromkeys(("kgf/cm2", "kg/cm2", "kg", "公斤"), 98066.5)},
     {"ω": 1, "欧": 1, "欧姆": 1, "ohm": 1, "kω": 1e3, "千欧": 1e3, "mω": 1e6, "兆欧": 1e6},
     {"r/min": 1, "rpm": 1, "转/分": 1, "转": 1, "/min": 1},
     {"w": 1, "瓦": 1, "kw": 1e3, "千瓦": 1e3},
@@ -25,13 +26,19 @@ _KINDS: list[dict[str, float]] = [
     {"号": 1, "次": 1, "个": 1, "台": 1, "缸": 1, "相": 1, "倍": 1},
 ]
 _UNITS = {unit: (kind, size) for kind, units in enumerate(_KINDS) for unit, size in units.items()}
+_ZEROS = {"°f": 32}
 _NOT_READINGS = {_UNITS["s"][0], _UNITS["号"][0]}
-_DIGITS = r"[0-9]{1,12}(?:,[0-9]{3}(?![0-9]))?(?:\.[0-9]{1,12})?"
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
-# A scanner often reads a quoted 0 as the letter O.
+_DIGITS = r"[0-9]{1,12}(?:,[0-9]{3}(?![0-9]))?(?:\.[0-9]{1,12})?"
+_NUMERALS = dict(zip("一二两三四五六七八九", (1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+_POWERS = {"十": 10, "百": 100, "千": 1000}
+# Only a unit after them shows that 8 5, 0. 2 and 八十五 are readings.
+_SPELT = (
+    r"[0-9](?: [0-9]){1,4}|[0-9]{1,6}\. [0-9]{1,6}|(?:[一二两三四五六七八九][十百千]零?|十){1,3}[一二三四五六七八九]?"
+)
 NUMBER = (
-    rf"(?:(?<![a-z0-9.])|(?<=[ad]c))(?P<low>-?{_DIGITS}|o(?=[”\"]))(?:[~-](?P<high>{_DIGITS}))?"
-    rf"(?: ?(?P<unit>{_UNIT})(?![a-z]))?"
+    rf"(?:(?<![a-z0-9.])|(?<=[ad]c))(?P<low>(?:-|零下)?(?:(?:{_SPELT})(?= ?(?:{_UNIT}))|{_DIGITS}))"
+    rf"(?:[~-](?P<high>{_DIGITS}))?(?: ?(?P<unit>{_UNIT})(?![a-z]))?"
 )
 
 
@@ -50,14 +57,29 @@ class Number(NamedTuple):
         if not unit or not self.unit:
             return self.low, self.high
         (kind, size), (other_kind, other_size) = _UNITS[self.unit], _UNITS.get(unit, (-1, 1))
-        return (self.low * size / other_size, self.high * size / other_size) if kind == other_kind else None
+        low, high = (
+            (end - _ZEROS.get(self.unit, 0)) * size / other_size + _ZEROS.get(unit, 0) for end in (self.low, self.high)
+        )
+        return (low, high) if kind == other_kind else None
 
 
 def read_number(match: re.Match[str]) -> Number:
-    low, high = (
-        float(text.replace(",", "").replace("o", "0")) for text in (match["low"], match["high"] or match["low"])
-    )
+    low, high = _value(match["low"]), _value(match["high"] or match["low"])
     return Number(low, high, match["unit"] or "")
+
+
+def _value(text: str) -> float:
+    text = text.replace(",", "").replace(" ", "").replace("零下", "-")
+    if text.isascii():
+        return float(text)
+    total = digit = 0
+    for char in text:
+        if char in _POWERS:
+            total, digit = total + (digit or 1) * _POWERS[char], 0
+        else:
+            digit = _NUMERALS.get(char, 0)
+    total += digit * _POWERS.get(text[-2:-1], 10) // 10  # 二百五 is 250.
+    return -total if text[0] == "-" else total
 
 
 def grade_number(number: Number, attribute: Attribute) -> str | None:

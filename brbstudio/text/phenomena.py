@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import dropwhile, islice, pairwise, takewhile
 from typing import Literal
 
 from brbstudio.rules.parts import Attribute
+from brbstudio.text.cleaning import clean_term
 from brbstudio.text.lexicon import Lexicon
 from brbstudio.text.numbers import Number, compare, grade_number
 from brbstudio.text.tokens import Token
@@ -13,13 +15,18 @@ from brbstudio.text.tokens import Token
 Role = Literal["used", "negated", "ruled_out", "check", "repair", "consequence", "state_as_cause", "symptom"]
 
 _WORDS = re.compile(r"[\u4e00-\u9fff]|[a-z]{3,}")
-_DESCRIBED = re.compile("的(?!感觉|现象|厉害|原因|故障|问题|主要)|频率|情况|随")
-_LOOK_AHEAD = 24
+_FILLER = re.compile(r".?|[a-z ]{1,6}")
+_LETTER = re.compile("[a-zμ]")
+_AMOUNT = re.compile(r" ?(?:[ad]c|[为有在约+]){0,3}[\d数几零一二两三四五六七八九十]")
+LOOK_AHEAD = 24
 """Tokens. Every search is bounded, which keeps the time linear."""
 _MOST_CLAUSES = 2
 _NEAR, _FAR = 6, 1
 """How many unknown characters may stand before a state: in the attribute's clause, and in a later one."""
 _OPENERS = {"comma", "finding", "but", "stop", "when", "leads_to"}
+_QUALIFIERS = {"negation", "unable", "reference", "variation", "than", "and", "or"}
+"""These still hold after a stop word."""
+_OPPOSITES = {"H": "L", "L": "H"}
 _STOPS = {"fault", "because", "since", "verdict", "therefore", "explained", "repair", "cured", "instruction"}
 
 
@@ -41,6 +48,24 @@ class Phrase:
         return max(self.term.start, self.word.start) if self.word and self.state else self.term.start
 
 
+@dataclass(slots=True)
+class _Search:
+    """How far the search for one attribute's state has come."""
+
+    term: Token
+    previous: Token
+    edge: int
+    reference: Number | None
+    stays: bool = False
+    """Whether the search ends with the clause."""
+    unknown: int = 0
+    allowed: int = _NEAR
+    clauses: int = 0
+    measured: bool = False
+    readings: list[Phrase] = field(default_factory=list)
+    """A graded number, which counts unless a word says otherwise."""
+
+
 def unknown_between(text: str, start: int, end: int) -> int:
     """The amount of text between two tokens, in Chinese characters. An English word counts as two."""
     return sum(min(len(word), 2) for word in _WORDS.findall(text, start, min(end, start + 60))) if end > start else 0
@@ -50,6 +75,7 @@ class StateReader:
     def __init__(self, text: str, lexicon: Lexicon, curves: Mapping[str, Attribute]) -> None:
         self._text, self._lexicon, self._curves = text, lexicon, curves
         self._named: list[Token] = []
+        self._references: dict[str, Number] = {}
 
     def read(self, tokens: list[Token]) -> list[Phrase]:
         phrases: list[Phrase] = []
@@ -60,11 +86,14 @@ class StateReader:
                 continue
             if index and tokens[index - 1].kind == "along" and token.start - tokens[index - 1].end <= 4:
                 continue
+            if self._keep_reference(tokens, index):
+                continue
             form = self._form(token)
             if form in self._lexicon.fused:
                 found = [] if token in claimed else [Phrase(token, None, self._lexicon.fused[form])]
             else:
-                found = self._before(tokens, index, claimed) or self._after(tokens, index) or self._bare(tokens, index)
+                found = self._before(tokens, index, claimed) or self._after(tokens, index)
+                found = found or self._bare(tokens, index, claimed)
             phrases += found
             claimed.update(phrase.word for phrase in found if phrase.word)
         return phrases
@@ -92,15 +121,20 @@ class StateReader:
             english = self._form(word).isascii()
             if unknown_between(self._text, word.end, edge) > (2 if english or linked else 0) or word in claimed:
                 break
+            if word.kind == "stop":
+                edge, linked = word.start, self._form(word) == "的"
+                continue
             if self._form(term) in self._lexicon.parts:
                 return [Phrase(term, word, "H")] if word.kind == "hot" and english else []
             if word.kind in ("high_before", "low_before") or (word.kind == "hot" and english):
                 return [Phrase(term, word, "L" if word.kind == "low_before" else "H")]
+            if word.kind == "number" and linked and (state := self._grade(term, word)):
+                return [Phrase(term, word, state)]
+            if (word.kind, word.value) == ("state", "N") and word.end == term.start and self._is(term, "symptoms"):
+                return [Phrase(term, word, "H", role="negated")]  # 无异常振动
             if word.kind == "state" and (english or linked or self._names_a_level(word, term, tokens[index + 1 :][:1])):
                 return [Phrase(term, word, word.value)] if english or word.value != "N" else []
-            if word.kind != "stop":
-                break
-            edge, linked = word.start, self._form(word) == "的"
+            break
         return []
 
     def _names_a_level(self, word: Token, term: Token, following: list[Token]) -> bool:
@@ -108,69 +142,98 @@ class StateReader:
         return word.end - word.start == 1 and not any(each.kind in ("when", "state") for each in following)
 
     def _after(self, tokens: list[Token], index: int) -> list[Phrase]:
-        term, ahead = tokens[index], tokens[index + 1 : index + 1 + _LOOK_AHEAD]
-        only_hot = self._form(term) in self._lexicon.parts
-        edge, unknown, allowed, clauses, previous = term.end, 0, _NEAR, 0, term
-        reading: Phrase | None = None
-        measured = False
+        """Look for the state in the attribute's clause, and at the start of the next ones."""
+        term, ahead = tokens[index], tokens[index + 1 : index + 1 + LOOK_AHEAD]
+        search = _Search(term, previous=term, edge=term.end, reference=self._references.get(term.value))
+        search.stays = self._is(term, "symptoms") and not _measured(tokens, index)
         for place, token in enumerate(ahead):
-            unknown += unknown_between(self._text, edge, token.start)
-            kind, edge = token.kind, token.end
-            if kind == "attribute" and self._form(token) in self._lexicon.fused and self._is_hot(token):
-                kind = "hot"
-            if kind in ("comma", "finding"):
-                clauses += kind == "comma"
-                if clauses > _MOST_CLAUSES or (self._is(term, "symptoms") and not _measured(tokens, index)):
-                    break
-                unknown, allowed = 0, _FAR
-            elif kind == "attribute" and previous.kind in ("and", "or") and allowed == _NEAR and unknown <= _NEAR:
-                unknown = 0  # 转速、脉宽都增大
-            elif kind in ("attribute", "quantity"):
-                if previous.kind == "and" and allowed == _NEAR:
-                    unknown = 0
-                elif kind == "quantity" and self._same_quantity(term, token, clauses):
-                    unknown, allowed = 0, _NEAR
-                elif previous.kind != "reference":
-                    break
-            elif kind == "verdict" and measured and not reading:
-                # 13.5V，说明发电正常
-                judged = next(
-                    (each for each in ahead[place + 1 :][:4] if each.kind in ("state", "comma", "negation")), token
-                )
-                return [Phrase(term, judged, "N")] if (judged.kind, judged.value) == ("state", "N") else []
-            elif kind in _STOPS or (kind == "leads_to" and self._form(token) not in ("会", "就会", "将会", "will")):
-                break
-            elif kind == "hot":
-                if unknown <= 4 and not clauses and (not self._is(term, "quantities") or self._is_temperature(term)):
-                    return [Phrase(term, token, "H")]
-                break
-            elif only_hot:
-                if kind == "state":
-                    break
-            elif kind == "state":
-                if unknown > allowed or (reading and clauses and token.value == "N"):
-                    break
-                if previous.kind in ("and", "or", "comma") and [each.kind for each in ahead[place + 1 :][:1]] == [
-                    "attribute"
-                ]:
-                    break  # "noise and high current"
-                if not self._overruled(previous, ahead[place + 1 :]):
-                    return [Phrase(term, token, token.value), *self._alternative(term, token, ahead[place + 1 :])]
-            elif kind == "number" and reading is None and unknown <= _NEAR:
-                measured, reading = True, self._reading(term, previous, token, ahead[place + 1 :])
-            elif kind == "only" and unknown <= (_NEAR if clauses else 2 * _NEAR) and self._says_how_much(token):
-                graded = [self._grade(term, each.value) for each in ahead[place + 1 :][:2] if each.kind == "number"]
+            search.unknown += unknown_between(self._text, search.edge, token.start)
+            search.edge = token.end
+            found = self._step(search, token, ahead[place + 1 :])
+            if found is not None:
+                return found or search.readings
+            if token.kind != "stop" or search.previous.kind not in _QUALIFIERS:
+                search.previous = token
+        return search.readings
+
+    def _step(self, search: _Search, token: Token, rest: list[Token]) -> list[Phrase] | None:
+        """The phrases that this token completes: none if it ends the search, and None if the search goes on."""
+        term, kind = search.term, token.kind
+        if kind == "hot" or (kind == "attribute" and self._is_hot(token)):
+            can_be_hot = not self._is(term, "quantities") or self._is_temperature(term)
+            near = search.unknown <= (0 if search.clauses else 4) and search.clauses <= 1
+            return [Phrase(term, token, "H")] if can_be_hot and near else []
+        if kind in ("comma", "finding"):
+            search.clauses += kind == "comma"
+            search.unknown, search.allowed = 0, _FAR
+            return [] if search.clauses > _MOST_CLAUSES or search.stays else None
+        if kind in ("attribute", "quantity"):
+            return None if self._shares_the_state(search, token) else []
+        if kind == "verdict" and search.measured and not search.readings:
+            # 13.5V，说明发电正常
+            judged = next((each for each in rest[:4] if each.kind in ("state", "comma", "negation")), token)
+            return [Phrase(term, judged, "N")] if (judged.kind, judged.value) == ("state", "N") else []
+        if kind in ("since", "therefore") and not search.clauses and not search.unknown:
+            # 油温因此升高 and 油温因缺油而升高
+            clause = takewhile(lambda each: each.kind not in ("comma", "attribute", "quantity"), rest)
+            states = (b for a, b in pairwise([token, *clause]) if a.kind in ("but", "therefore") and b.kind == "state")
+            return [Phrase(term, word, word.value) for word in islice(states, 1)]
+        if kind in _STOPS or (kind == "leads_to" and self._form(token) not in self._lexicon.lists["auxiliaries"]):
+            return []
+        if self._form(term) in self._lexicon.parts:
+            return [] if kind == "state" else None
+        if kind == "state":
+            return self._state(search, token, rest)
+        if kind == "than":
+            search.unknown, search.allowed = 0, _NEAR
+        elif kind == "number" and not search.readings and search.unknown <= _NEAR:
+            search.measured, search.readings = True, self._reading(search, token, rest)
+        elif kind == "only" and search.unknown <= (_NEAR if search.clauses else 2 * _NEAR):
+            if _AMOUNT.match(self._text, token.end):
+                graded = [self._grade(term, each) for each in rest[:2] if each.kind == "number"]
                 return [Phrase(term, token, next(filter(None, graded), "L"))]
-            elif kind == "gone" and unknown <= _FAR and not clauses:
-                symptom = self._is(term, "symptoms") or self._form(token) != "消失"
-                return [Phrase(term, token, "H", role="negated") if symptom else Phrase(term, token, "L")]
-            previous = (
-                token if kind != "stop" or previous.kind not in ("negation", "reference", "and", "or") else previous
-            )
-        return [reading] if reading else []
+        elif search.unknown <= _FAR and not search.clauses and self._is_gone(token, search.previous):
+            symptom = self._is(term, "symptoms")
+            return [Phrase(term, token, "H", role="negated") if symptom else Phrase(term, token, "L")]
+        return None
+
+    def _is_gone(self, word: Token, previous: Token) -> bool:
+        """消失, or a 没有 that ends its clause."""
+        lacking = self._form(word) in self._lexicon.lists["absent"] and self._text[word.end : word.end + 1] in ",。;"
+        return (word.kind == "gone" or lacking) and previous.kind != "variation"
+
+    def _shares_the_state(self, search: _Search, other: Token) -> bool:
+        """转速、脉宽都增大, or the same attribute under a shorter name."""
+        joint, in_reach = search.previous.kind, search.allowed == _NEAR
+        listed = joint == "and" or (joint == "or" and other.kind == "attribute" and search.unknown <= _NEAR)
+        if joint == "than" or (listed and in_reach and not search.readings):
+            search.unknown = 0
+        elif other.kind == "quantity" and self._same_quantity(search.term, other, search.clauses):
+            search.unknown, search.allowed = 0, _NEAR
+        else:
+            return joint == "reference"
+        return True
+
+    def _state(self, search: _Search, word: Token, rest: list[Token]) -> list[Phrase] | None:
+        term, previous = search.term, search.previous
+        if search.unknown > search.allowed or (search.readings and search.clauses and word.value == "N"):
+            return []
+        if previous.kind in ("and", "or", "comma") and rest and rest[0].kind == "attribute":
+            return []  # "noise and high current"
+        if previous.kind == "than" and word.value == "N":
+            return None  # 比正常时大
+        if previous.kind == "variation" or self._overruled(previous, rest):
+            return None
+        if previous.kind == "unable":
+            return [Phrase(term, word, _OPPOSITES[word.value])] if word.value in _OPPOSITES else []
+        state = word.value
+        if state != "N" and rest and rest[0].kind == "number" and self._form(word) in self._lexicon.lists["arrivals"]:
+            state = self._grade(term, rest[0]) or state
+        return [Phrase(term, word, state), *self._alternative(term, word, rest)]
 
     def _is_hot(self, token: Token) -> bool:
-        return self._lexicon.cues.get(self._form(token), ("",))[0] == "hot"
+        form = self._form(token)
+        return form in self._lexicon.fused and self._lexicon.cues.get(form, ("",))[0] == "hot"
 
     def _is_temperature(self, term: Token) -> bool:
         return self._is(term, "temperature") or self._form(term).endswith("温")
@@ -184,53 +247,73 @@ class StateReader:
             return not clauses or form.endswith("温")
         return form.endswith(word) or (not form.isascii() and form[-1] == word[0]) or form[-1] + word == "压电压"
 
-    def _says_how_much(self, only: Token) -> bool:
-        return bool(
-            re.match(r" ?(?:[ad]c|[为有约+])*[\d数几零一二两三四五六七八九十]", self._text[only.end : only.end + 6])
-        )
-
     def _overruled(self, previous: Token, rest: list[Token]) -> bool:
         """没有增大，反而减小: the second state counts."""
         return previous.kind == "negation" and [each.kind for each in rest[:2]] in (["comma", "but"], ["but", "state"])
 
     def _alternative(self, term: Token, state: Token, rest: list[Token]) -> list[Phrase]:
         """过高或过低."""
-        if [each.kind for each in rest[:2]] == ["or", "state"] and rest[1].start - rest[0].end <= 1:
-            return [Phrase(term, rest[1], rest[1].value)] if rest[1].value != state.value else []
-        return []
+        rest = [each for each in rest[:4] if each.kind != "stop"]
+        if [each.kind for each in rest[:2]] != ["or", "state"] or rest[1].value == state.value:
+            return []
+        adjacent = _FILLER.fullmatch(self._text, rest[0].end, rest[1].start)
+        return [Phrase(term, rest[1], rest[1].value)] if adjacent else []
 
-    def _grade(self, term: Token, number: Number) -> str | None:
-        return grade_number(number, self._curves[term.value]) if term.value in self._curves else None
-
-    def _reading(self, term: Token, previous: Token, token: Token, rest: list[Token]) -> Phrase | None:
-        number: Number = token.value
-        stated = (
-            self._text[max(0, token.start - 4) : token.start].rstrip('“"\\ ').endswith(("为", "是", "is", "was", "="))
-        )
-        if previous.kind == "reference" or not (number.unit or stated):
+    def _grade(self, term: Token, number: Token) -> str | None:
+        if (curves := self._curves.get(term.value)) is None:
             return None
-        changed = next((each.value for each in rest[:3] if each.kind == "number"), None)
-        if changed and self._text.endswith(("从", "由", "from "), 0, token.start):
-            state = self._grade(term, changed) or compare(changed, number)
-            return Phrase(term, token, state) if state else None
-        state = self._grade(term, number)
-        if state is None and (number.is_reading or not number.unit):
-            kinds = [each.kind for each in rest]
-            later = rest[kinds.index("reference") :][:6] if "reference" in kinds else []
-            reference = next((each.value for each in later if each.kind == "number"), None)
-            state = "L" if number.high == 0 else compare(number, reference) if reference else None
-        return Phrase(term, token, state) if state else None
+        # Letters after a number are a unit that is not built in. It has to be the attribute's own.
+        foreign = not number.value.unit and _LETTER.match(self._text, number.end)
+        if foreign and not self._text.startswith(clean_term(curves.unit), number.end):
+            return None
+        return grade_number(number.value, curves)
 
-    def _bare(self, tokens: list[Token], index: int) -> list[Phrase]:
-        """A symptom that is only named is high, and a quantity that is absent is low."""
+    def _reading(self, search: _Search, token: Token, rest: list[Token]) -> list[Phrase]:
+        term, number = search.term, token.value
+        lead = self._text[max(0, token.start - 8) : token.start].rstrip('“"\\ ')
+        if number.unit == "倍":
+            return [Phrase(term, token, "H" if number.low >= 1 else "L")]
+        if search.previous.kind == "reference":
+            search.reference = number
+            return []
+        if not (number.unit or lead.endswith(self._lexicon.lists["equals"]) or search.previous is term):
+            return []
+        changed = next((each for each in rest[:3] if each.kind == "number"), None)
+        if changed and lead.endswith(self._lexicon.lists["origins"]):
+            state = self._grade(term, changed) or compare(changed.value, number)
+        elif (state := self._grade(term, token)) is None and (number.is_reading or not number.unit):
+            later = list(dropwhile(lambda each: each.kind != "reference", rest))[:6]
+            reference = next((each.value for each in later if each.kind == "number"), search.reference)
+            state = "L" if number.high == 0 else compare(number, reference) if reference else None
+        return [Phrase(term, token, state)] if state else []
+
+    def _keep_reference(self, tokens: list[Token], index: int) -> bool:
+        """额定电流为6A says what later readings are held against, and is no reading itself."""
+        term, word = tokens[index], tokens[index - 1]
+        if not index or word.end + 1 < term.start or self._form(word) not in self._lexicon.lists["nominal"]:
+            return False
+        number = next((each for each in tokens[index + 1 : index + 4] if each.kind != "stop"), term)
+        if number.kind == "number":
+            self._references[term.value] = number.value
+        return number.kind == "number"
+
+    def _bare(self, tokens: list[Token], index: int, claimed: set[Token]) -> list[Phrase]:
+        """A symptom that is only named is high, a quantity that is absent is low, and 会增大电阻 raises it."""
         term = tokens[index]
         if self._is(term, "symptoms"):
-            describes = _DESCRIBED.match(self._text, term.end)
+            describes = self._lexicon.described_pattern.match(self._text, term.end)
             return [] if describes or _measured(tokens, index) else [Phrase(term, None, "H")]
-        for word in reversed(tokens[max(0, index - 2) : index]):
-            absent = word.kind == "negation" and self._form(word) in ("无", "没", "没有", "no")
-            if absent and unknown_between(self._text, word.end, term.start) <= 2:
-                return [] if self._form(term) in self._lexicon.parts else [Phrase(term, word, "L")]
+        if self._form(term) in self._lexicon.parts:
+            return []
+        before = [each for each in tokens[max(0, index - LOOK_AHEAD) : index] if each.kind not in ("stop", "number")]
+        if not before or before[-1] in claimed or unknown_between(self._text, before[-1].end, term.start) > 3:
+            return []
+        word = before[-1]
+        if self._form(word) in self._lexicon.lists["absent"]:
+            return [Phrase(term, word, "L")]
+        caused = any(each.kind in ("fault", "leads_to") for each in before)
+        if caused and word.kind == "state" and self._form(word) in self._lexicon.lists["changes"]:
+            return [Phrase(term, word, word.value)]
         return []
 
 

@@ -1,24 +1,22 @@
 """Stage 5: what each phrase does in its case. Only those that keep the role `used` enter a rule."""
 
-import re
-from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from dataclasses import dataclass
+from itertools import dropwhile, pairwise, takewhile
 
 from brbstudio.text.lexicon import Lexicon
-from brbstudio.text.phenomena import Phrase, Role, StateReader, unknown_between
+from brbstudio.text.phenomena import LOOK_AHEAD, Phrase, Role, StateReader, unknown_between
+from brbstudio.text.scope import SCOPE_ENDS, Scope, points_back, rest_of_clause
 from brbstudio.text.statements import Statement
+from brbstudio.text.suspects import Suspects
 from brbstudio.text.tokens import Token
 
 _CONCLUDING = {"because", "verdict", "likelihood", "therefore"}
-_SCOPE_ENDS = {"comma", "but", "because", "since", "leads_to", "finding", "verdict", "therefore"}
-_EXPLAINED = re.compile("(?:故障)?的(?:主要|常见|可能|故障)?原因|是什么原因")
-_NEGATION_REACH = 8
+_EXPLAINING = {"leads_to", "because", "since", "finding", "verdict", "likelihood"}
+_LIST_FILLING = {"comma", "and", "or", "stop"}
+_NEGATION_REACH, _TIGHT_REACH = 8, 2
 """Unknown characters between a negation and what it denies."""
-_RETRY_REACH = 80
-"""Characters between a suspicion and the news that its remedy did not help."""
 _SHORT = 20
-_NEARBY = 24
-"""Tokens."""
+_LIKELY = 0.7
 
 
 @dataclass(slots=True)
@@ -30,33 +28,26 @@ class Reading:
 
 
 @dataclass(slots=True)
-class _Scope:
-    """What the cues so far say about the words that follow."""
+class _Place:
+    """A phrase with its surroundings."""
 
-    mode: str = ""
-    """`cause`, `effect`, `observed` or nothing."""
-    explaining: bool = False
-    after_state: bool = False
-    """Whether the effects that follow are those of a state."""
-    denial: Token | None = None
-    distance: int = 0
-    check: bool = False
-    instruction: bool = False
-    inspected: bool = False
-    """Whether a clause has ended in 检查, so that its result follows."""
-    supposed: bool = False
-    repairing: bool = False
-    repaired: bool = False
-    likelihood: Token | None = None
-    clause: int = 0
-    last: Phrase | None = None
-    has_fault: bool = False
-    links: int = 0
-    """How far the chain of effects has gone from the first fault."""
+    phrase: Phrase
+    statement: Statement
+    scope: Scope
+    index: int
+    """Of the token that completes the phrase."""
+    following: list[Token]
+    """The rest of its clause."""
+    last_conclusion: int
+    last_state: int
 
+    @property
+    def ahead(self) -> list[Token]:
+        return self.statement.tokens[self.index + 1 : self.index + 1 + LOOK_AHEAD]
 
-def _rest_of_clause(tokens: list[Token], index: int) -> list[Token]:
-    return list(takewhile(lambda token: token.kind != "comma", tokens[index + 1 : index + 1 + _NEARBY]))
+    @property
+    def next_kind(self) -> str:
+        return next((token.kind for token in self.following if token.kind != "stop"), "")
 
 
 def _last_conclusion(tokens: list[Token]) -> int:
@@ -67,321 +58,240 @@ def _last_conclusion(tokens: list[Token]) -> int:
     )
 
 
-def _starts_a_chain(clause: list[Token]) -> bool:
-    """Whether a clause goes from a fault of its own to an attribute."""
-    kinds = [token.kind for token in clause if token.kind in ("fault", "leads_to", "attribute")]
-    return kinds[:3] == ["fault", "leads_to", "attribute"]
+def _likelihood_after(following: list[Token]) -> Token | None:
+    """缺油的可能性大, 缺油可能导致… and "leak suspected"."""
+    rest = [token for token in following if token.kind not in ("stop", "and", "or")]
+    word, after, *_ = *dropwhile(lambda token: token.kind == "fault", rest), None, None
+    if word and word.kind == "likelihood" and (after is None or after.kind in ("leads_to", "subject", "explained")):
+        return word
+    return word if word and word.kind == "likely_after" else None
 
 
-def _leads_on(tokens: list[Token], index: int, last_state: int) -> bool:
-    """Whether a chain of effects goes on from here to a state."""
-    ahead = (token for token in tokens[index : index + _NEARBY] if token.kind in ("leads_to", "condition"))
-    link = next(ahead, None)
-    return link is not None and link.kind == "leads_to" and link.start < last_state
-
-
-@dataclass
 class CaseReader:
-    text: str
-    lexicon: Lexicon
-    states: StateReader
-    readings: list[Reading] = field(default_factory=list)
-    _has_symptoms: bool = False
-    _lists_causes: bool = False
-    _list_likelihood: Token | None = None
-    _causes: dict[str, list[Phrase]] = field(default_factory=dict)
-    """The mentions of each fault that nothing has ruled out so far."""
-    _consequences: set[str] = field(default_factory=set)
-    _suspects: list[Phrase] = field(default_factory=list)
+    def __init__(self, text: str, lexicon: Lexicon, states: StateReader) -> None:
+        self._text, self._lexicon, self._states = text, lexicon, states
+        self._readings: list[Reading] = []
+        self._suspects = Suspects(text, lexicon)
+        self._has_symptoms = self._lists_causes = False
+        self._list_likelihood: Token | None = None
+        self._consequences: set[str] = set()
+        self._complaints: list[Phrase] = []
+        """Faults that may only say how the trouble shows."""
 
     def read(self, case: list[Statement]) -> list[Reading]:
         self._lists_causes = sum(each.listed and each.section == "cause" and not each.heading for each in case) > 1
         for statement in case:
             if statement.heading or not statement.listed:
-                self._list_likelihood = None
-            phrases = self.states.read(statement.tokens) if statement.kinds & {"attribute", "quantity"} else []
+                self._list_likelihood = self._carried_likelihood(statement)
+            phrases = self._states.read(statement.tokens) if statement.kinds & {"attribute", "quantity"} else []
             phrases += [Phrase(token) for token in statement.tokens if token.kind == "fault"]
             phrases.sort(key=lambda phrase: phrase.anchor)
-            self._clear_sound_parts(statement)
-            if phrases or "persists" in statement.kinds:
+            if phrases or self._suspects:
                 self._walk(statement, phrases)
             self._add_normal_outcome(statement, phrases)
             if statement.tokens and statement.heading == "cause" and not phrases:
                 self._list_likelihood = self._heading_likelihood(statement)
-            self.readings.append(Reading(statement, phrases))
-        self._demote_symptom_faults()
-        self._settle_candidates()
-        return self.readings
+            self._readings.append(Reading(statement, phrases))
+        self._demote_complaints()
+        if self._lists_causes:
+            self._suspects.settle_list()
+        return self._readings
+
+    def _carried_likelihood(self, statement: Statement) -> Token | None:
+        """可能是：缺油；过载."""
+        if not self._readings or statement.kinds - _LIST_FILLING != {"fault"}:
+            return None
+        last = self._readings[-1]
+        goes_on = self._text.endswith(";", 0, last.statement.end) and last.phrases and not last.phrases[-1].state
+        return last.phrases[-1].word if goes_on else None
 
     def _heading_likelihood(self, statement: Statement) -> Token | None:
         """可能的原因有: holds for every item below it."""
-        before = self.readings[-1].statement.tokens[-2:] if self.readings and not statement.before else []
+        before = self._readings[-1].statement.tokens[-2:] if self._readings and not statement.before else []
         return next((token for token in before + statement.tokens if token.kind == "likelihood"), None)
 
     def _walk(self, statement: Statement, phrases: list[Phrase]) -> None:
         tokens, in_causes = statement.tokens, statement.section == "cause"
         # Under a heading of causes, a long sentence after the first is a story and no longer a list.
         names_causes = in_causes and (statement.heading or statement.listed or statement.end - statement.start < _SHORT)
-        scope = _Scope(mode="cause" if names_causes else "", explaining=in_causes, likelihood=self._list_likelihood)
-        waiting = phrases[::-1]
+        scope = Scope(self._text, self._lexicon, tokens, statement.start, "cause" if names_causes else "")
+        scope.explaining, scope.likelihood = in_causes, self._list_likelihood
+        waiting, clause_start = phrases[::-1], statement.start
         last_conclusion = _last_conclusion(tokens)
         last_state = max((phrase.anchor for phrase in phrases if phrase.state), default=-1)
-        edge = statement.start
         for index, token in enumerate(tokens):
-            scope.distance += unknown_between(self.text, edge, token.start) if scope.denial else 0
-            edge = token.end
+            scope.reach(token)
             while waiting and waiting[-1].anchor <= token.start:
-                phrase, following = waiting.pop(), _rest_of_clause(tokens, index)
-                phrase.clause = scope.clause
-                role = self._unasserted(phrase, scope, statement, following)
-                if phrase.state:
-                    phrase.role = role or self._state_role(phrase, scope, statement, following, last_conclusion)
-                else:
-                    phrase.role = role or self._fault_role(phrase, scope, _leads_on(tokens, index, last_state))
-                    self._note_fault(phrase, scope, following)
-                scope.links += phrase.role == "state_as_cause" and scope.has_fault
-                if phrase.role == "used":
-                    scope.last = phrase
-                if phrase.state and (phrase.role == "used" or scope.has_fault) and scope.mode == "effect":
-                    scope.after_state = True
-                scope.distance = 0
-            self._advance(scope, tokens, index)
+                following = rest_of_clause(tokens, index)
+                self._assign(_Place(waiting.pop(), statement, scope, index, following, last_conclusion, last_state))
+            if token.kind == "comma":
+                clause_start = token.end
+            elif token.kind == "persists":
+                self._suspects.remedy_failed(token)
+            elif self._declares_sound(token, scope):
+                self._suspects.clear_sound_part(max(clause_start, token.start - LOOK_AHEAD), token.start)
+            scope.advance(index)
         if not in_causes:
             self._has_symptoms |= any(each.state not in ("", "N") and each.role == "used" for each in phrases)
 
-    def _advance(self, scope: _Scope, tokens: list[Token], index: int) -> None:
-        token = tokens[index]
-        kind = token.kind
-        if kind in _SCOPE_ENDS and not (scope.denial and scope.distance == 0 and kind in ("because", "since")):
-            scope.denial, scope.repairing = None, False
-        match kind:
-            case "comma":
-                scope.clause, scope.check = scope.clause + 1, False
-                scope.inspected |= index > 0 and tokens[index - 1].kind == "measure" and not scope.instruction
-                if scope.after_state and _starts_a_chain(_rest_of_clause(tokens, index)):
-                    scope.mode, scope.after_state, scope.links = "", False, 0
-                if scope.instruction and any(each.kind == "leads_to" for each in tokens[index : index + _NEARBY]):
-                    scope.instruction = False
-            case "negation" | "rules_out":
-                scope.denial, scope.distance = token, 0
-            case "and" | "or":
-                # In 螺母未上紧或衬套磨损, the negation is part of the first cause.
-                scope.denial = (
-                    None if scope.distance and token.value != "、" and self._binds_tightly(scope) else scope.denial
-                )
-                scope.distance = 0
-            case "number" if scope.mode == "cause" and not token.value.unit:
-                scope.last = None  # a list that is numbered without any mark
-            case "when":
-                scope.mode, scope.instruction = "observed" if scope.mode == "cause" else scope.mode, False
-            case "check":
-                scope.check = True
-            case "instruction":
-                scope.instruction = True
-            case "condition":
-                scope.supposed = True
-                scope.mode = "" if scope.mode == "effect" else scope.mode
-            case "repair" | "cured":
-                scope.repairing = scope.repaired = True
-            case "persists":
-                self._rule_out([each for each in self._suspects if token.start - each.anchor < _RETRY_REACH])
-                scope.repaired = False
-            case "leads_to" if not self._points_back(tokens, index):
-                scope.after_state |= (
-                    bool(scope.last and scope.last.state) or token.value in self.lexicon.lists["warnings"]
-                )
-                scope.mode, scope.links = "effect", scope.links + scope.has_fault
-            case "likelihood":
-                scope.likelihood = token
-                happens = self.text.startswith(("发生", "出现", "产生", "伴"), token.end)
-                if not happens and (scope.mode != "effect" or tokens[index - 1].kind == "comma"):
-                    scope.mode = "cause"
-            case "because" | "since" | "verdict" | "explained" | "finding" | "measure":
-                scope.mode = "cause" if kind in ("because", "since", "explained") else "observed"
-                scope.explaining, scope.after_state, scope.links = kind != "measure", False, 0
-                scope.check |= kind == "measure" and self._prescribes(tokens, index)
-                if kind in ("finding", "verdict"):
-                    scope.likelihood = scope.likelihood if kind == "verdict" and scope.distance == 0 else None
-                if kind != "measure" and not scope.supposed:
-                    scope.instruction = scope.repaired = False
+    def _declares_sound(self, token: Token, scope: Scope) -> bool:
+        sound = (token.kind, token.value) == ("state", "N") or self._text.startswith("正常", token.start)
+        return sound and not (scope.denial or scope.repaired or scope.check or scope.instruction or scope.supposed)
 
-    def _prescribes(self, tokens: list[Token], index: int) -> bool:
-        """油温高时，检查冷却器 tells the reader what to do. So does 检查堵塞情况."""
-        ahead = _rest_of_clause(tokens, index)
-        if any(each.kind in ("finding", "verdict") for each in tokens[index : index + _NEARBY]):
-            return False
-        after_condition = any(each.kind == "when" for each in tokens[max(0, index - 3) : index])
-        asks = any(each.kind == "fault" and self.text.startswith("情况", each.end) for each in ahead)
-        return asks or (after_condition and not any(each.kind == "state" for each in ahead))
+    def _assign(self, place: _Place) -> None:
+        phrase = place.phrase
+        phrase.clause = place.scope.clause
+        if phrase.role == "used":
+            judge = self._state_role if phrase.state else self._fault_role
+            phrase.role = self._prescribed(place) or self._denied(place) or judge(place)
+        if not phrase.state:
+            self._note_fault(place)
+        place.scope.note(phrase)
 
-    def _binds_tightly(self, scope: _Scope) -> bool:
-        denial = scope.denial
-        return (
-            denial is not None and denial.kind == "negation" and (scope.mode == "cause" or denial.value in ("未", "没"))
-        )
-
-    def _points_back(self, tokens: list[Token], index: int) -> bool:
-        """是缺油造成的。"""
-        end = tokens[index].end
-        return self.text[end : end + 2].removeprefix("的")[:1] in ",。;.\n"
-
-    def _unasserted(self, phrase: Phrase, scope: _Scope, statement: Statement, following: list[Token]) -> Role | None:
-        """The role of a phrase that the text asks about, prescribes or denies."""
-        if phrase.role != "used":
-            return phrase.role
-        if scope.check:
+    def _prescribed(self, place: _Place) -> Role | None:
+        """The role of a phrase that the text asks about or tells the reader to deal with."""
+        scope, statement = place.scope, place.statement
+        if scope.check or any(token.kind == "asked" for token in place.following):
             return "check"
-        reports = scope.inspected or statement.kinds & {"because", "verdict", "finding", "leads_to"}
+        reports = scope.inspected or statement.kinds & {"because", "verdict", "finding", "leads_to", "cured"}
         if statement.section == "remedy" and not reports:
             return "repair"
         if (scope.instruction or scope.repairing) and not (statement.section == "cause" and statement.listed):
             return "repair"
-        reach = 2 if phrase.state or self._binds_tightly(scope) else _NEGATION_REACH
-        denied = scope.denial and scope.denial != phrase.word and scope.distance <= reach
-        if denied and scope.denial and scope.denial.kind == "rules_out":
-            return "repair" if self._ends_with_after(phrase, following) else "ruled_out"
-        if scope.repaired and (denied or phrase.state == "N"):
-            return "repair"
-        if denied:
+        return "repair" if scope.repaired and place.phrase.state == "N" else None
+
+    def _denied(self, place: _Place) -> Role | None:
+        phrase, scope = place.phrase, place.scope
+        reach = _TIGHT_REACH if phrase.state or scope.denies_tightly else _NEGATION_REACH
+        if scope.denial and scope.denial != phrase.word and scope.distance <= reach:
+            if scope.denial.kind == "rules_out":
+                return "repair" if place.next_kind == "afterwards" else "ruled_out"  # 排除短路后: it was mended.
+            return "repair" if scope.repaired else "negated"
+        if self._text.endswith("不", 0, phrase.anchor):
             return "negated"
-        for place, token in enumerate(following):
-            if token.kind == "denied" or (token.kind == "rules_out" and place + 1 == len(following)):
-                return "ruled_out"
-            if token.kind in _SCOPE_ENDS or token.kind in ("repair", "negation"):
+        for token in place.following:
+            if token.kind == "denied" or (token.kind == "rules_out" and token is place.following[-1]):
+                return "repair" if scope.repairing else "ruled_out"
+            if token.kind in SCOPE_ENDS or token.kind in ("repair", "negation"):
                 break
         return None
 
-    def _ends_with_after(self, phrase: Phrase, following: list[Token]) -> bool:
-        """排除短路后 means that it was mended."""
-        return "后" in self.text[phrase.term.end : phrase.term.end + 3]
+    def _state_role(self, place: _Place) -> Role:
+        phrase, scope, statement = place.phrase, place.scope, place.statement
+        if statement.section == "symptom" or place.next_kind in ("explained", "because"):
+            return "used"
+        in_list = statement.section == "cause" and statement.listed
+        if (in_list and self._has_symptoms and "finding" not in statement.kinds) or self._is_blamed(place):
+            return "state_as_cause"
+        if self._stands_among_faults(place):
+            return "state_as_cause"
+        measured = phrase.word and phrase.word.kind == "number"
+        if scope.mode != "cause" or place.last_conclusion > phrase.anchor or measured:
+            return "used"
+        return "used" if self._is_observed_among_causes(place) else "state_as_cause"
 
-    def _state_role(
-        self, phrase: Phrase, scope: _Scope, statement: Statement, following: list[Token], last_conclusion: int
-    ) -> Role:
-        next_word = next((token for token in following if token.kind != "stop"), None)
-        if statement.section == "symptom" or (next_word and next_word.kind in ("explained", "because")):
-            return "used"
-        if (
-            statement.section == "cause"
-            and statement.listed
-            and self._has_symptoms
-            and "finding" not in statement.kinds
-        ):
-            return "state_as_cause"
-        if self._is_blamed(phrase, following):
-            return "state_as_cause"
-        if scope.mode != "cause" or last_conclusion > phrase.anchor or (phrase.word and phrase.word.kind == "number"):
-            return "used"
+    def _is_observed_among_causes(self, place: _Place) -> bool:
+        """Whether a state where a cause is expected is a symptom after all."""
+        scope, statement, last = place.scope, place.statement, place.scope.last
         if not statement.kinds & {"because", "likelihood", "explained"} and statement.section != "cause":
-            return "state_as_cause" if scope.last and scope.last.state and not scope.has_fault else "used"
-        if statement.listed and self._lists_causes:
-            return "state_as_cause"
-        if statement.section == "plain" and not (self._has_symptoms or self._causes or scope.last):
+            return not (last and last.state and not scope.has_fault)
+        if statement.section == "plain" and not (self._has_symptoms or self._suspects or last):
             # A first diagnosis that is stated as a fact, and may be explained in its turn.
-            return "state_as_cause" if statement.kinds & {"likelihood", "or", "fault"} else "used"
-        follows_fault = phrase.word and scope.last and not scope.last.state and scope.last.clause < scope.clause
-        return "used" if follows_fault or (scope.last and scope.has_fault and scope.last.state) else "state_as_cause"
+            return not statement.kinds & {"likelihood", "or", "fault"}
+        if last is None or (scope.likelihood and scope.likelihood.start > last.anchor):
+            return False
+        follows_fault = bool(place.phrase.word) and not last.state and last.clause < scope.clause
+        return follows_fault or (scope.has_fault and bool(last.state))
 
-    def _is_blamed(self, phrase: Phrase, following: list[Token]) -> bool:
+    def _is_blamed(self, place: _Place) -> bool:
         """是电压过高引起的, but not 电压过高是短路引起的."""
-        for token in following:
+        kinds = [token.kind for token in place.following if token.kind != "stop"]
+        if kinds[:2] == ["but", "fault"] and place.scope.mode == "cause":
+            return True  # 因温度过高而脱落
+        for token in place.following:
             if token.kind == "leads_to":
-                return self._points_back([token], 0)
-            if token.kind in ("since", *_CONCLUDING) or self.text[token.start : token.end] in ("是", "为"):
+                return points_back(self._text, token) and place.scope.mode != "effect"
+            if token.kind in ("since", *_CONCLUDING) or self._text[token.start : token.end] in ("是", "为"):
                 break
-            if token.kind == "fault" and following[0].kind not in ("and", "or"):
+            if token.kind == "fault" and place.following[0].kind not in ("and", "or"):
                 break
         return False
 
-    def _fault_role(self, phrase: Phrase, scope: _Scope, leads_on: bool) -> Role:
-        if _EXPLAINED.match(self.text, phrase.term.end):
+    def _stands_among_faults(self, place: _Place) -> bool:
+        """原因是油压低、滤网堵塞 and 滤网堵塞或油压低造成… list the state as one more cause."""
+        scope, last = place.scope, place.scope.last
+        if scope.mode == "effect" or place.phrase.state == "N":
+            return False
+        passed = list(takewhile(lambda token: token.kind in _LIST_FILLING | {"attribute", "state"}, place.ahead))
+        fault = next((token for token in place.ahead[len(passed) :][:1] if token.kind == "fault"), None)
+        if fault and (scope.mode == "cause" or (scope.explaining and place.next_kind == "or")):
+            edge = (passed or [place.statement.tokens[place.index]])[-1].end
+            if place.last_conclusion < fault.start and unknown_between(self._text, edge, fault.start) <= 4:
+                return True
+        if last is None or last.state:
+            return False
+        before = place.statement.tokens[max(0, place.index - LOOK_AHEAD) : place.index]
+        joints = {token.kind for token in before if last.anchor < token.start < place.phrase.term.start}
+        if not joints <= _LIST_FILLING:
+            return False
+        return "or" in joints or ("and" in joints and "comma" not in joints and place.next_kind == "leads_to")
+
+    def _fault_role(self, place: _Place) -> Role:
+        term, scope = place.phrase.term, place.scope
+        if self._lexicon.explained_pattern.match(self._text, term.end):
             return "consequence" if scope.after_state else "used" if self._has_symptoms or scope.last else "symptom"
-        if phrase.term.value in self._consequences and (scope.mode == "effect" or not scope.explaining):
+        if term.value in self._consequences and (scope.mode == "effect" or not scope.explaining):
             return "consequence"
         if scope.mode == "effect":
-            # An effect is a cause in its turn only near the start of a chain that explains a symptom.
-            explains = scope.links <= 1 and scope.explaining + scope.has_fault + self._has_symptoms >= 2
-            if scope.after_state or not (explains or leads_on):
+            explains = scope.explaining + scope.has_fault + self._has_symptoms >= 2
+            listed = self._has_symptoms and place.statement.listed and place.statement.section == "cause"
+            explains &= listed or not self._has_word(term, "damage")
+            if scope.after_state or not (explains or self._leads_to_a_state(place)):
                 return "consequence"
-        elif not scope.mode and scope.last and scope.last.state:
-            form = self.text[phrase.term.start - 2 : phrase.term.end]
-            if any(word in form for word in self.lexicon.lists["damage"]):
-                return "consequence"
+        elif not scope.mode and scope.last and scope.last.state and self._has_word(term, "damage"):
+            return "consequence"
         return "used"
 
-    def _note_fault(self, phrase: Phrase, scope: _Scope, following: list[Token]) -> None:
+    def _leads_to_a_state(self, place: _Place) -> bool:
+        """An effect is a cause in its turn if the chain goes on from it to a state."""
+        link = next((token for token in place.ahead if token.kind in ("leads_to", "condition", "attribute")), None)
+        if link is None or link.kind == "condition" or link.start > place.last_state:
+            return False
+        return link.kind == "leads_to" or not self._has_word(place.phrase.term, "damage")
+
+    def _has_word(self, term: Token, kind: str) -> bool:
+        form = self._text[max(0, term.start - 2) : term.end]
+        return any(word in form for word in self._lexicon.lists[kind])
+
+    def _note_fault(self, place: _Place) -> None:
+        phrase, scope, fault = place.phrase, place.scope, place.phrase.term.value
         if phrase.role in ("negated", "ruled_out"):
-            self._rule_out(self._causes.pop(phrase.term.value, []))
-        if phrase.role == "consequence" and phrase.term.value not in self._causes:
-            self._consequences.add(phrase.term.value)
+            self._suspects.deny(fault)
+        if phrase.role == "consequence" and fault not in self._suspects:
+            self._consequences.add(fault)
         if phrase.role != "used":
             return
-        if scope.likelihood:
-            phrase.word, phrase.likelihood = scope.likelihood, scope.likelihood.value
-        elif following and following[0].kind == "likely_after":
-            phrase.word, (_, phrase.likelihood) = following[0], self.lexicon.cues["很可能"]
-        self._suspects = [*self._suspects[-_NEARBY:], phrase] if scope.has_fault else [phrase]
-        self._causes.setdefault(phrase.term.value, []).append(phrase)
-        scope.has_fault = True
-
-    def _rule_out(self, phrases: list[Phrase]) -> None:
-        for phrase in phrases:
-            phrase.role = "ruled_out"
-
-    def _clear_sound_parts(self, statement: Statement) -> None:
-        """风扇正常 rules out an earlier 风扇故障."""
-        if not self._causes or statement.kinds & {"repair", "cured", "check", "instruction", "condition"}:
-            return
-        start = statement.start
-        for token in statement.tokens:
-            if token.kind in ("comma", "negation"):
-                start = token.end if token.kind == "comma" else statement.end
-            elif (token.kind, token.value) == ("state", "N") or self.text.startswith("正常", token.start):
-                for part in self.lexicon.half_pattern.finditer(self.text, max(start, token.start - 24), token.start):
-                    for fault in self.lexicon.halves[part[0]].values():
-                        self._rule_out(
-                            [each for each in self._causes.pop(fault, []) if each.word or self._listed(each)]
-                        )
-
-    def _listed(self, phrase: Phrase) -> bool:
-        return any(each.statement.listed and phrase in each.phrases for each in self.readings[-30:])
+        if word := _likelihood_after(place.following) or scope.likelihood:
+            phrase.word, phrase.likelihood = word, word.value if word.kind == "likelihood" else _LIKELY
+        self._suspects.add(phrase, place.statement, scope)
+        told = place.statement.section == "symptom" and not place.statement.kinds & _EXPLAINING
+        uncued = scope.mode in ("", "effect") and not self._leads_to_a_state(place)
+        if told or (uncued and self._has_word(phrase.term, "complaints")):
+            self._complaints.append(phrase)
 
     def _add_normal_outcome(self, statement: Statement, phrases: list[Phrase]) -> None:
         """转角正常、电压正常时，电机正常."""
-        if not self.lexicon.normal_outcome or {each.state for each in phrases} != {"N"}:
+        if not self._lexicon.normal_outcome or {each.state for each in phrases} != {"N"}:
             return
         last = next(token for token in reversed(statement.tokens) if token.kind in ("state", "attribute"))
         concludes = statement.kinds & (_CONCLUDING | {"when", "condition"})
         if concludes and last.value == "N" and last.start > phrases[-1].anchor:
-            phrases.append(Phrase(last._replace(kind="fault", value=self.lexicon.normal_outcome)))
+            phrases.append(Phrase(last._replace(kind="fault", value=self._lexicon.normal_outcome)))
 
-    def _settle_candidates(self) -> None:
-        """Once an inspection has found the fault, the rest of an earlier list of suspects is out."""
-        candidates: list[Phrase] = []
-        found: set[str] = set()
-        for reading in self.readings if self._lists_causes else ():
-            statement = reading.statement
-            faults = [phrase for phrase in reading.phrases if not phrase.state and phrase.role == "used"]
-            if statement.listed and statement.section == "cause" and "finding" not in statement.kinds:
-                candidates += [] if found else faults
-            elif candidates and statement.section != "remedy" and (found or statement.kinds & {"finding", "verdict"}):
-                found.update(phrase.term.value for phrase in faults)
-        self._rule_out([each for each in candidates if found and each.term.value not in found])
-
-    def _demote_symptom_faults(self) -> None:
-        """A fault among the symptoms is one of them, if the case goes on to name its causes."""
-        explained = any(
-            reading.statement.section in ("cause", "diagnosis") and not phrase.state and phrase.role == "used"
-            for reading in self.readings
-            for phrase in reading.phrases
-        )
-        for reading in self.readings if explained else ():
-            statement = reading.statement
-            if statement.section == "symptom" and not statement.kinds & {
-                "leads_to",
-                "because",
-                "since",
-                "finding",
-            }:
-                for phrase in reading.phrases:
-                    phrase.role = "symptom" if not phrase.state and phrase.role == "used" else phrase.role
+    def _demote_complaints(self) -> None:
+        """A fault among the symptoms is one of them, and so is 无法启动, if the case names another cause."""
+        complaints = {each.term for each in self._complaints}
+        faults = (each for reading in self._readings for each in reading.phrases if not each.state)
+        if complaints and any(each.role == "used" and each.term not in complaints for each in faults):
+            for phrase in self._complaints:
+                phrase.role = "symptom" if phrase.role == "used" else phrase.role

@@ -25,6 +25,8 @@ _CONTINUATION = {
     "likelihood",
 }
 _OPENING_LENGTH = 6
+_MOST_TOKENS = 200
+"""A longer sentence ends at its next comma. Each rule quotes its sentence, so time would not be linear."""
 
 
 @dataclass(slots=True)
@@ -64,8 +66,8 @@ def split_cases(tokens: list[Token], text: str) -> list[list[Statement]]:
         listed = "item" in statement.before or (listed and not new_paragraph and not heading)
         if heading:
             section = heading
-            if heading == "cause" and case and not case[-1].listed and case[-1].section in ("cause", "remedy"):
-                case[-1].section = case[-1].section if case[-1].heading else "plain"
+            if heading == "cause" and case and _is_next_subject(case[-1]):
+                case[-1].section, case[-1].item = "plain", None
         elif new_paragraph and not listed and section in ("cause", "remedy") and not _only_heading(case[-1]):
             section = "plain"
         elif section == "cause" and not listed and statement.kinds & INVESTIGATION:
@@ -89,7 +91,8 @@ def _statements(tokens: list[Token], text: str) -> list[Statement]:
             continue  # It is part of a sentence.
         # A heading ends what stands before it, but a title may run straight into 故障现象.
         cuts = token.kind in _SECTIONS and (token.kind != "symptom_heading" or bool(current.kinds & set(_SECTIONS)))
-        if token.kind in _BREAKS or cuts:
+        overlong = token.kind == "comma" and len(current.tokens) > _MOST_TOKENS
+        if token.kind in _BREAKS or cuts or overlong:
             if token.start > current.start:
                 current.end = token.end if token.kind == "end" else token.start
                 statements.append(current)
@@ -105,12 +108,22 @@ def _statements(tokens: list[Token], text: str) -> list[Statement]:
 
 def _opens_case(statement: Statement, previous: Statement) -> bool:
     opening = {token.kind for token in statement.tokens[:6] if token.start <= statement.start + _OPENING_LENGTH}
+    has_own_symptom = "attribute" in opening and not opening & (INVESTIGATION | set(_SECTIONS))
     if "case" in statement.before or "another_case" in opening:
+        return True
+    if "unsolved" in previous.kinds and has_own_symptom:
         return True
     if "blank_line" not in statement.before or _only_heading(previous):
         return False
     in_list = "item" in statement.before and previous.section in ("cause", "diagnosis", "remedy")
-    return not in_list and not opening & (_CONTINUATION | INVESTIGATION)
+    return not in_list and (has_own_symptom or not opening & (_CONTINUATION | INVESTIGATION))
+
+
+def _is_next_subject(statement: Statement) -> bool:
+    """Whether the sentence before a heading of causes is what they explain, and no longer part of the last list."""
+    names_symptom = "attribute" in statement.kinds and "fault" not in statement.kinds
+    in_earlier_part = statement.section in ("cause", "remedy") and not statement.heading
+    return in_earlier_part and (names_symptom or not statement.listed)
 
 
 def _tells_a_case(statement: Statement, is_first: bool) -> bool:
@@ -121,7 +134,9 @@ def _tells_a_case(statement: Statement, is_first: bool) -> bool:
 
 
 def _only_heading(statement: Statement) -> bool:
-    last = next((token for token in reversed(statement.tokens) if token.kind != "comma"), None)
+    last = next(
+        (token for token in reversed(statement.tokens) if token.kind not in ("comma", "stop", "likelihood")), None
+    )
     return last is not None and last.kind in (*_SECTIONS, "because") and statement.end - last.end <= 1
 
 

@@ -27,7 +27,10 @@ _ITEM_AT_LINE_START = re.compile(r"\d{1,2}(?:[)、]|\.(?!\d))|[-•·*]")
 _OTHER_DEFECT = re.compile(r"(?:[\u4e00-\u9fff]{2,4}(?:或者|[或、和及])){1,3}")
 _OTHER_PART = re.compile(r"(?:或者|[或、和及与])[\u4e00-\u9fff、]{2,10}")
 _JOINERS = "或、和及者"
+_MAY_HEDGE = ("because", "cause_heading")
+"""原因可能有 holds a likelihood word."""
 _CONTEXT = 3
+_SAME_UNIT_REACH = 100
 
 
 class Token(NamedTuple):
@@ -55,6 +58,7 @@ def tokenize(cleaned: Cleaned, lexicon: Lexicon) -> list[Token]:
 def _terms(text: str, lexicon: Lexicon) -> list[Token]:
     """A term inside a longer one is dropped. Where two only overlap, the fault is kept."""
     faults = [Token(*m.span(), "fault", lexicon.faults[m[0]]) for m in lexicon.fault_pattern.finditer(text)]
+    faults = [each for each in faults if not text.startswith(lexicon.lists["part_endings"], each.end)]
     taken = bytearray(len(text))
     for fault in faults:
         taken[fault.start : fault.end] = b"\1" * (fault.end - fault.start)
@@ -104,14 +108,21 @@ def _between_terms(text: str, start: int, end: int, lexicon: Lexicon) -> list[To
     tokens: list[Token] = []
     for token, following in pairwise([*found, Token(end, end, "")]):
         free = tokens[-1].end if tokens else start
-        if token.start < free:
+        if token.start < free or (token.kind in ("state", "negation") and _is_label(text, token)):
             continue
         if token.end - token.start == 1 and token.kind != "stop" and "一" <= text[token.start] <= "鿿":
             left, right = max(free, token.start - _CONTEXT), min(following.start, token.end + _CONTEXT)
             if not stands_alone(text[left : max(right, token.end)], token.start - left):
                 continue
         tokens.append(token)
+        if token.kind in _MAY_HEDGE and (hedge := lexicon.hedge_pattern.search(text, token.start + 1, token.end)):
+            tokens.append(Token(hedge.start(), hedge.end(), *lexicon.cues[hedge[0]]))
     return tokens
+
+
+def _is_label(text: str, token: Token) -> bool:
+    """An English word that runs into a Chinese one names something, as in HIGH线."""
+    return text[token.start].isascii() and "一" <= text[token.end : token.end + 1] <= "鿿"
 
 
 def _with_line_breaks(tokens: list[Token], cleaned: Cleaned, lexicon: Lexicon) -> list[Token]:
@@ -122,7 +133,8 @@ def _with_line_breaks(tokens: list[Token], cleaned: Cleaned, lexicon: Lexicon) -
         starting = {token.start: token.kind for token in tokens}
         for wrap in cleaned.wraps:
             before, after = ending.get(wrap) or ending.get(wrap - 1), starting.get(wrap, "attribute")
-            if lexicon.case_pattern.match(text[wrap : wrap + 40]) and before in ("state", "fault", "hot", "cured"):
+            opens = lexicon.case_pattern.match(line := text[wrap : wrap + 40]) or lexicon.unit_pattern.match(line)
+            if opens and before in ("state", "fault", "hot", "cured"):
                 breaks.append(Token(wrap, wrap, "case"))
             elif _ITEM_AT_LINE_START.match(text, wrap):
                 breaks.append(Token(wrap, wrap, "item"))
@@ -132,4 +144,7 @@ def _with_line_breaks(tokens: list[Token], cleaned: Cleaned, lexicon: Lexicon) -
                 breaks.append(Token(wrap, wrap, "line"))
     lines = text.replace(BLANK_LINE, PARAGRAPH)
     breaks += [Token(match.start(), match.start(), "case") for match in lexicon.case_pattern.finditer(lines)]
+    for unit in lexicon.unit_pattern.finditer(lines):
+        if lines.find(unit[0], max(0, unit.start() - _SAME_UNIT_REACH), unit.start()) < 0:
+            breaks.append(Token(unit.start(), unit.start(), "case"))
     return sorted(tokens + breaks, key=lambda each: each[:2]) if breaks else tokens

@@ -13,20 +13,21 @@ class Words(NamedTuple):
     likelihoods: dict[str, list[str]]
     cues: dict[str, list[str]]
     terms: dict[str, list[str]]
-    case_start: list[str]
+    patterns: dict[str, list[str]]
 
 
 @cache
 def built_in() -> Words:
     import tomllib
 
-    words = Words([], defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), [])
+    words = Words([], defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(list))
     for file in sorted(files("brbstudio.resources").joinpath("words").iterdir(), key=str):
         if not file.name.endswith(".toml"):
             continue
         lists = tomllib.loads(file.read_text("utf-8"))
         words.stop_words.extend(_split(lists["stop_words"]))
-        words.case_start.extend(lists["patterns"]["case_start"])
+        for key, patterns in lists["patterns"].items():
+            words.patterns[key] += patterns
         for table in ("states", "likelihoods", "cues", "terms"):
             for key, text in lists[table].items():
                 getattr(words, table)[key] += _split(text)
