@@ -94,7 +94,6 @@ def drawing(seconds: int = 10) -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import QEvent, QObject
 
-    from brbstudio.gui.running import collect_garbage_here
     from tests.driver import Studio, wait
 
     class Frames(QObject):
@@ -109,7 +108,6 @@ def drawing(seconds: int = 10) -> None:
 
     studio, frames, source = Studio(), Frames(), SimulatedSource(units=64, rate=100, seed=0)
     sys.setswitchinterval(0.0002)
-    collect_garbage_here(studio.window)
     source.faults = {7: "stuck frame", 30: "poor connection"}
     page = studio.go("monitor")
     page.follow(source)

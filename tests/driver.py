@@ -8,6 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
+from brbstudio.gui.running import share_the_interpreter
 from brbstudio.gui.settings import settings
 from brbstudio.gui.window import MainWindow
 
@@ -26,6 +27,7 @@ class Studio:
         settings().setValue("language", language)
         settings().setValue("theme", theme)
         self.window = MainWindow()
+        share_the_interpreter(self.window)
         self.document = self.window.document
         self.window.resize(*size)
         self.window.show()

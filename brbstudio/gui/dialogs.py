@@ -40,6 +40,11 @@ def ask_open_paths(parent: QWidget, title: str, kind: str, endings: list[str], s
     return [_remembered(Path(name)) for name in names if name]
 
 
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(_folder()))
+    return _remembered(Path(name)) if name else None
+
+
 def ask_save_path(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
     """`kinds` names each ending, the default first. The path always has one of these endings."""
     filters = {f"{kind} (*.{ending})": ending for ending, kind in kinds.items()}

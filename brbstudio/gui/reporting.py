@@ -107,5 +107,5 @@ def _subject(window: MainWindow) -> Subject:
         return Subject.of_row(project, window.document.sample)
     view = page.trace
     measured = view.original if view.original and view.original.inputs else None
-    about = page._given[1] if page._given else ""
+    about = page.given[1] if page.given else ""
     return Subject(project, scenario, measured, view.row, dict(view.ages), view.equipment, about)

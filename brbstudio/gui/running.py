@@ -31,11 +31,9 @@ def run(application: QApplication, model: str | None) -> int:
 
 
 def open_window() -> MainWindow:
-    # A job in plain Python would otherwise hold up each of the window's calls for 5 ms.
-    sys.setswitchinterval(0.0002)
     window = MainWindow()
     CrashReporter(window)
-    collect_garbage_here(window)
+    share_the_interpreter(window)
     window.show()
     QTimer.singleShot(100, window, partial(_after_first_paint, window))
     return window
@@ -49,8 +47,10 @@ def _after_first_paint(window: MainWindow) -> None:
         window.banner.say(advice, "warning")
 
 
-def collect_garbage_here(parent: QObject) -> None:
-    """Python collects in whichever thread allocates, and a widget destroyed off the window's thread crashes Qt."""
+def share_the_interpreter(parent: QObject) -> None:
+    """Make Python fit for a window with jobs behind it."""
+    # A job in plain Python would otherwise hold up each of the window's calls for 5 ms.
+    sys.setswitchinterval(0.0002)
 
     def collect() -> None:
         young, middle, _ = gc.get_count()
@@ -58,6 +58,7 @@ def collect_garbage_here(parent: QObject) -> None:
             # A full pass over all that the libraries hold would stall the window, so it comes seldom.
             gc.collect(2 if gc.get_count()[2] > 30 else 1 if middle > 10 else 0)
 
+    # Python collects in whichever thread allocates, and a widget destroyed off the window's thread crashes Qt.
     gc.disable()
     timer = QTimer(parent, interval=100)
     timer.timeout.connect(collect)

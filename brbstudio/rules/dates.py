@@ -31,7 +31,17 @@ _CLOCK = (
     r"(?<H>\d{1,2})(?:(?:[:时点](?<M>\d{1,2})分?|[时点])(?::?(?<S>\d{1,2}(?:[.,]\d+)?)秒?)?|(?<MM>\d\d)(?<SS>\d\d)?)"
     r" ?(?<after>am|pm|上午|下午)? ?(?:z|utc|gmt)?(?:(?<sign>[+-])(?<zH>\d\d?):?(?<zM>\d\d)?)?)?"
 )
-_PLAIN_FORMATS = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y/%m/%d %H:%M:%S", "%Y/%m/%d %H:%M", "%Y-%m-%d")
+_PLAIN_FORMATS = (
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S",
+    "%Y-%m-%d %H:%M",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y/%m/%d %H:%M:%S",
+    "%Y/%m/%d %H:%M",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 _MOMENT = pl.Datetime("us")
 

@@ -30,6 +30,7 @@ def answers(monkeypatch):
     monkeypatch.setattr(dialogs, "choose", queue.next)
     monkeypatch.setattr(dialogs, "ask_save_path", queue.next)
     monkeypatch.setattr(dialogs, "ask_open_paths", queue.next_paths)
+    monkeypatch.setattr(dialogs, "ask_folder", queue.next)
     return queue
 
 
@@ -37,7 +38,6 @@ def answers(monkeypatch):
 def studio(qtbot, answers):
     """The window. A test fails on an exception in any slot or job, and on a thread that it leaves behind."""
     threads = set(threading.enumerate())
-    gc.disable()  # As in the application: see `gui.running`.
     driver = Studio()
     yield driver
     driver.close()

@@ -39,6 +39,7 @@ class Plot(pg.PlotWidget):
     def set_titles(self, x_title: str, y_title: str) -> None:
         for side, text in (("bottom", x_title), ("left", y_title)):
             self.setLabel(side, plain(text) or None, color=theme().muted)
+            self.getAxis(side).resizeEvent()  # Centres the new title.
 
 
 class Legend(QWidget):

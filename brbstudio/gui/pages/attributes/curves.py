@@ -135,7 +135,6 @@ class CurvePlot(Plot):
         self.getAxis("left").setStyle(showValues=not attribute.categorical)
         title = f"{attribute.name} ({attribute.unit})" if attribute.unit else attribute.name
         self.set_titles(title, tr("Samples") if attribute.categorical else tr("Membership"))
-        self.getAxis("bottom").resizeEvent()  # Centres the new title.
 
     def _draw(self) -> None:
         if (attribute := self.attribute) is None:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 class DiagnosePage(Page):
     def __init__(self, host: MainWindow) -> None:
         super().__init__(host)
-        self._given: tuple[Mapping[str, float], str] | None = None
+        self.given: tuple[Mapping[str, float], str] | None = None
         """Readings from another page, and what they are, which stand in for the selected sample."""
         self._traced: tuple[object, ...] = ()
         self.samples, self.trace, self.heat = (
@@ -93,8 +93,8 @@ class DiagnosePage(Page):
             self._show_trace(None, "", None)
             return
         self._show_samples_or_why_not()
-        if self._given:
-            self._show_trace(self._given[0], self._given[1], self._given)
+        if self.given:
+            self._show_trace(self.given[0], self.given[1], self.given)
         elif analysis and len(analysis.data):
             at = self.document.sample
             self._show_trace(analysis.samples.inputs_at(at), self._sample_title(at), (analysis, at), at)
@@ -104,7 +104,7 @@ class DiagnosePage(Page):
             self._show_trace(None, "", None)
 
     def reveal(self, **target: Any) -> None:
-        self._given = (target["readings"], target.get("about", "")) if "readings" in target else None
+        self.given = (target["readings"], target.get("about", "")) if "readings" in target else None
         if "rows" in target:
             self.samples.show_only(np.asarray(target["rows"]), target.get("about", ""))
         if "row" in target:
@@ -223,7 +223,7 @@ class DiagnosePage(Page):
             self.heat.mark(self.samples.position)
 
     def _forget_given(self) -> None:
-        self._given = None
+        self.given = None
 
     def _open_position(self, position: int) -> None:
         self.samples.table.go_to(position)

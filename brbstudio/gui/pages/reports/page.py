@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QFileDialog, QMenu, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
@@ -187,8 +187,8 @@ class ReportsPage(Page):
         self.add_files(dialogs.ask_open_paths(self, tr("Add reports"), tr("Reports"), endings, several=True))
 
     def _ask_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, tr("Add reports")):
-            self.add_files([Path(folder)])
+        if folder := dialogs.ask_folder(self, tr("Add reports")):
+            self.add_files([folder])
 
     def _paste(self) -> None:
         PasteDialog(self, tr("Pasted text {number}", number=len(self.project.reports.documents) + 1), self._add).open()

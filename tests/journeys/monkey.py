@@ -1,0 +1,146 @@
+"""A user who clicks, types and presses keys at random, and does not wait for anything."""
+
+import random
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QGraphicsView,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QSlider,
+    QTabBar,
+    QWidget,
+)
+
+from brbstudio.gui.page import PAGES
+from brbstudio.gui.widgets.trace_view import TraceCanvas
+from tests.driver import wait
+
+TEXTS = [
+    "",
+    "0",
+    "1",
+    "-1",
+    "0.5",
+    "2",
+    "280",
+    "1e400",
+    "nan",
+    "85%",
+    "L",
+    "D0",
+    "正常",
+    "<b>x</b> & {y}",
+    "2025-03-01",
+    "a/b",
+]
+KEYS = ["Delete", "Down", "Up", "Return", "Escape", "Ctrl+A", "Ctrl+C", "Ctrl+V", "Ctrl+D", "A", "R", "E", "1"]
+TOUCHED = (
+    QAbstractButton,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QAbstractSpinBox,
+    QSlider,
+    QTabBar,
+    QAbstractItemView,
+    QGraphicsView,
+    TraceCanvas,
+)
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Monkey:
+    def __init__(self, studio, seed):
+        self.studio, self.chance, self.log = studio, random.Random(seed), []
+
+    def act(self):
+        window, luck = self.studio.window, self.chance.random()
+        others = [each for each in QApplication.topLevelWidgets() if each.isVisible() and each is not window]
+        if popup := QApplication.activePopupWidget():
+            popup.close()
+        elif others and luck < 0.2:
+            self.note("close", others[0])
+            others[0].reject() if isinstance(others[0], QDialog) else others[0].close()
+        elif others:
+            self.touch_something(others[0])
+        elif luck < 0.07 or window.page is None:
+            window.go(self.note(self.chance.choice([*PAGES][1:])))
+            self.studio.until(lambda: window.page)
+        elif luck < 0.13:
+            getattr(self.studio.document.undo_stack, self.note(self.chance.choice(["undo", "undo", "redo"])))()
+        elif luck < 0.135:
+            window.set_appearance(language=self.note(self.chance.choice(["zh", "en"])))
+        else:
+            self.touch_something(window.page)
+        wait(self.chance.choice([1, 1, 1, 5, 30]))
+
+    def note(self, what, widget=None):
+        name = "" if widget is None else f"{type(widget).__name__} {widget.property('text') or widget.accessibleName()}"
+        self.log.append(f"{what} {name}")
+        return what
+
+    def point_in(self, widget):
+        return QPoint(self.chance.randrange(max(widget.width(), 1)), self.chance.randrange(max(widget.height(), 1)))
+
+    def touch_something(self, area):
+        widgets = [
+            each
+            for each in area.findChildren(QWidget)
+            if isinstance(each, TOUCHED) and each.isVisible() and each.isEnabled()
+        ]
+        if widgets:
+            self.touch(
+                self.chance.choices(
+                    widgets,
+                    [
+                        4 if isinstance(each, QAbstractItemView) and not isinstance(each, QHeaderView) else 1
+                        for each in widgets
+                    ],
+                )[0]
+            )
+
+    def touch(self, widget):
+        chance = self.chance
+        self.note("touch", widget)
+        if isinstance(widget, QAbstractButton):
+            if menu := getattr(widget, "menu", lambda: None)():
+                menu.aboutToShow.emit()
+                if actions := [each for each in menu.actions() if each.isEnabled() and each.text()]:
+                    (picked := chance.choice(actions)).trigger()
+                    self.note(picked.text())
+            else:
+                widget.click()
+        elif isinstance(widget, QComboBox):
+            if widget.count():
+                widget.setCurrentIndex(index := chance.randrange(widget.count()))
+                widget.activated.emit(index)
+        elif isinstance(widget, QTabBar):
+            widget.setCurrentIndex(chance.randrange(widget.count()))
+        elif isinstance(widget, QLineEdit | QAbstractSpinBox):
+            self.studio.type(widget, self.note(chance.choice(TEXTS)), settle=False)
+        elif isinstance(widget, QPlainTextEdit) and not widget.isReadOnly():
+            widget.setFocus()
+            widget.insertPlainText(chance.choice(TEXTS))
+        else:
+            self.drag_or_press(widget)
+
+    def drag_or_press(self, widget):
+        surface, chance = getattr(widget, "viewport", lambda: widget)(), self.chance
+        start = self.point_in(surface)
+        end = chance.choice([start, self.point_in(surface)])
+        widget.setFocus()
+        QTest.mousePress(surface, LEFT, pos=start)
+        QTest.mouseMove(surface, end)
+        QTest.mouseRelease(surface, LEFT, pos=end)
+        if isinstance(widget, QAbstractItemView) and widget.isVisible() and chance.random() < 0.7:
+            QApplication.clipboard().setText(chance.choice([*TEXTS, "0.5\t0.5\n0.2\t0.1"]))
+            QTest.keySequence(widget, self.note(chance.choice(KEYS)))
