@@ -4,7 +4,6 @@ A frame runs from the slider's move until the window is painted and has taken in
 The target is a median under 33 ms. Moves come 60 times a second, or as fast as frames allow.
 """
 
-import sys
 import time
 
 import numpy as np
@@ -49,7 +48,6 @@ def drag(studio: Studio, project: Project) -> tuple[float, float, float, float]:
 
 def main() -> None:
     private_home()
-    sys.setswitchinterval(0.0002)  # As in the application.
     studio = Studio()
     print(f"{'rule base':28}{'median ms':>10}{'95% ms':>10}{'CPU ms':>10}{'accuracies/s':>14}")
     for attributes, grades in ((5, 4), (10, 2)):

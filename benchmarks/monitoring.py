@@ -107,7 +107,6 @@ def drawing(seconds: int = 10) -> None:
             return False
 
     studio, frames, source = Studio(), Frames(), SimulatedSource(units=64, rate=100, seed=0)
-    sys.setswitchinterval(0.0002)
     source.faults = {7: "stuck frame", 30: "poor connection"}
     page = studio.go("monitor")
     page.follow(source)

@@ -3,7 +3,6 @@
 import os
 import random
 import statistics
-import sys
 import tempfile
 import time
 from itertools import product
@@ -67,14 +66,11 @@ def measure(title, work, repeats=1, between=lambda: None):
 
 
 def window(project):
-    import gc
 
     from PySide6.QtCore import Qt
 
     from tests.driver import Studio, wait
 
-    sys.setswitchinterval(0.0002)  # both as in the application
-    gc.disable()
     studio = Studio()
     page = studio.open(project, "rules")
     table, header = page.table, page.table.horizontalHeader()
@@ -107,7 +103,6 @@ def window(project):
     drawn("delete a rule", lambda _: table.delete_rules(), 3)
     drawn("start to fill down all rules", lambda _: (table.selectAll(), table.fill_down()), 1)
     studio.close()
-    gc.enable()
 
 
 def main():
