@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,8 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
-from brbstudio.gui.pages.data.roles import Change, NarrowChoice, RolesForm
-from brbstudio.gui.widgets.basics import button, card, column, label, panel, row, split
+from brbstudio.gui.pages.data.roles import Change, RolesForm
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, panel, row, split
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, Table, TableModel
 from brbstudio.project.dataset import ROLES, Dataset
@@ -75,7 +75,8 @@ class TableDialog(QDialog):
 
     The user may choose a column for each of `wanted`, which `match_columns(wanted, data.columns, data.mapping)`
     then gives. With `base` the table holds readings: its cells are checked, and it has a target, time and equipment.
-    The choices made for `earlier` carry over to the columns of the same names.
+    The choices made for `earlier` carry over to the columns of the same names. The inputs named in `optional`
+    may be absent.
     """
 
     def __init__(
@@ -87,15 +88,11 @@ class TableDialog(QDialog):
         wanted: Sequence[Input] = (),
         base: RuleBase | None = None,
         earlier: Dataset | None = None,
+        optional: Collection[str] = (),
     ) -> None:
         super().__init__(window)
-        self._origin, self._on_accept, self._wanted, self._base, self._earlier = (
-            origin,
-            on_accept,
-            wanted,
-            base,
-            earlier,
-        )
+        self._origin, self._on_accept, self._wanted = origin, on_accept, wanted
+        self._base, self._earlier = base, earlier
         self._options = ReadOptions()
         self._source: Source | None = None
         self._data: Dataset | None = None
@@ -110,7 +107,7 @@ class TableDialog(QDialog):
             "header_row": tr("Header row"),
             "decimal": tr("Decimal mark"),
         }
-        self.choices = {name: NarrowChoice(partial(self._choose, name), 16) for name in titles}
+        self.choices = {name: Choice(on_pick=partial(self._choose, name), characters=16) for name in titles}
         self._fields = {
             name: panel(column(label(text, "caption"), self.choices[name], gap=SMALL)) for name, text in titles.items()
         }
@@ -123,7 +120,7 @@ class TableDialog(QDialog):
         self.preview.verticalHeader().sectionDoubleClicked.connect(
             lambda index: self._choose("header_row", self._cells.lines[index])
         )
-        self.roles, self.notice = RolesForm(self._change, with_roles=base is not None), Notice()
+        self.roles, self.notice = RolesForm(self._change, base is not None, optional), Notice()
         self._size, self._warning, self._busy = label(), label(kind="muted"), QProgressBar(maximum=0)
         self._busy.setMaximumWidth(140)
         self._accept = button(tr("Import"), self.accept, "import", "primary")

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 from brbstudio import RuleBase
 from brbstudio.gui.importing import TableDialog
@@ -164,7 +164,7 @@ def test_renaming_a_column_shows_its_wrong_unit(studio, page):
     base = replace(MOTOR, attributes=tuple(replace(each, unit="V") for each in MOTOR.attributes))
     studio.document.edit("", replace(studio.project, base=base))
     page.sheet.rename("voltage")
-    studio.type(page.sheet.findChild(QInputDialog).findChild(QLineEdit), "voltage (mV)")
+    studio.type(page.sheet.findChild(QDialog).findChild(QLineEdit), "voltage (mV)")
     assert "is in mV" in studio.text(page.roles)
 
 

@@ -6,8 +6,8 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QWheelEvent
+from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QHelpEvent, QKeySequence, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -15,11 +15,16 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSplitter,
+    QStackedWidget,
+    QTabWidget,
     QToolButton,
+    QToolTip,
     QWidget,
 )
 
@@ -28,6 +33,9 @@ from brbstudio.render.theme import GAP, WIDE, theme
 
 Item = QWidget | QLayout | int | tuple[QWidget | QLayout, int] | None
 """In a row or column: an int is a fixed space, None stretches, and `(item, n)` takes n shares of the room."""
+
+_WIDEST = 260
+"""No name that a user gave makes a label or a list insist on more room than this."""
 
 
 def plain(text: str) -> str:
@@ -48,11 +56,43 @@ def set_kind(widget: QWidget, kind: str) -> None:
         widget.style().polish(widget)
 
 
+class _Line(QLabel):
+    """Short of room, it ends in … and gives the rest as a tooltip."""
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(QSize(_WIDEST, 10_000))
+
+    def _is_cut(self) -> bool:
+        return self.sizeHint().width() > self.width() and "\n" not in self.text() and not self.wordWrap()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (self.text() and self._is_cut()):
+            super().paintEvent(event)
+            return
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, self.alignment(), text)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and not self.toolTip() and self._is_cut():
+            QToolTip.showText(event.globalPos(), plain(self.text()), self)
+            return True
+        return super().event(event)
+
+
 def label(text: str = "", kind: str = "", wrap: bool = False, tip: str = "") -> QLabel:
     """Kinds: display, title, heading, lead, muted, caption, good, warning and error."""
-    result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    result = (QLabel if wrap else _Line)(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     result.setToolTip(plain(tip))
     result.setProperty("kind", kind)
+    return result
+
+
+def filler(text: str = "", kind: str = "") -> QLabel:
+    """A line of text that asks for no room, and takes what its row has left."""
+    result = label(text, kind)
+    result.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return result
 
 
@@ -109,14 +149,34 @@ def action(
     return result
 
 
-class Choice(QComboBox):
-    """A drop-down list of (text, value). `on_pick` gets the value, and only when the user picks it."""
+def search_box(hint: str, on_change: Callable[[str], object]) -> QLineEdit:
+    result = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    result.setAccessibleName(hint)
+    result.addAction(icon("search", theme().faint), QLineEdit.ActionPosition.LeadingPosition)
+    result.textChanged.connect(on_change)
+    return result
 
-    def __init__(self, options: Iterable[tuple[str, Any]] = (), on_pick: Callable[[Any], object] | None = None) -> None:
+
+class Choice(QComboBox):
+    """A drop-down list of (text, value). `on_pick` gets the value, and only when the user picks it.
+
+    With `characters`, it asks for the room of that many and not for that of its longest text.
+    """
+
+    def __init__(
+        self,
+        options: Iterable[tuple[str, Any]] = (),
+        on_pick: Callable[[Any], object] | None = None,
+        characters: int = 0,
+    ) -> None:
         super().__init__()
         self._options: list[tuple[str, Any]] = []
         self.setMaxVisibleItems(16)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        policy = QComboBox.SizeAdjustPolicy
+        self.setSizeAdjustPolicy(
+            policy.AdjustToMinimumContentsLengthWithIcon if characters else policy.AdjustToContents
+        )
+        self.setMinimumContentsLength(characters)
         self.set_options(options)
         if on_pick:
             self.activated.connect(lambda: on_pick(self.value()))
@@ -132,6 +192,14 @@ class Choice(QComboBox):
 
     def value(self) -> Any:
         return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(QSize(_WIDEST, 10_000))
+
+    def showPopup(self) -> None:
+        """The list is as wide as its texts, however narrow the box."""
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 2 * WIDE, 2 * _WIDEST))
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling past a list must not change it."""
@@ -193,6 +261,21 @@ def scrolling(widget: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setWidget(widget)
     return area
+
+
+def tabs(*parts: tuple[str, QWidget]) -> QTabWidget:
+    result = QTabWidget()
+    for title, widget in parts:
+        result.addTab(widget, literal(title))
+    return result
+
+
+def stack(*widgets: QWidget) -> QStackedWidget:
+    """One of the widgets at a time, to begin with the first."""
+    result = QStackedWidget()
+    for widget in widgets:
+        result.addWidget(widget)
+    return result
 
 
 def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:

@@ -1,10 +1,12 @@
 """Messages that stand beside their cause, and the empty page that says what to do next."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import clear, column, label, picture, plain, row, set_kind, tool_button
 from brbstudio.render.icons import icon
@@ -45,6 +47,19 @@ class Notice(QFrame):
 
     def clear(self) -> None:
         self.say("")
+
+    def fail(self, cause: str) -> None:
+        self.say(cause, "error")
+
+    def attempt(self, change: Callable[[], object]) -> bool:
+        """Run `change`. If it is refused, say why and return False."""
+        self.clear()
+        try:
+            change()
+        except InputError as error:
+            self.fail(str(error))
+            return False
+        return True
 
 
 class EmptyState(QWidget):

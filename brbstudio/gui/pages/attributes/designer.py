@@ -9,7 +9,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.core.memo import Same
@@ -20,7 +20,7 @@ from brbstudio.gui.pages.attributes.details import Details
 from brbstudio.gui.pages.attributes.editing import Editing
 from brbstudio.gui.pages.attributes.effect import Effect
 from brbstudio.gui.pages.attributes.grades import AddGradeDialog, Grades
-from brbstudio.gui.widgets.basics import Choice, button, card, column, label, panel, plain, row, scrolling, split
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, panel, plain, row, scrolling, split, stack
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.plot import Legend
 from brbstudio.project.attribute_edits import as_categorical, attribute_of, put_attribute
@@ -74,9 +74,7 @@ class Designer(QWidget):
                 "If the readings are words, such as on and off, name the grades so and leave the values empty."
             ),
         )
-        self._views = QStackedWidget()
-        self._views.addWidget(self.plot)
-        self._views.addWidget(self._blank)
+        self._views = stack(self.plot, self._blank)
         return card(self._tools, self.data_notice, (self._views, 1), row((self.legend, 1), self._outside))
 
     def _grades_card(self) -> QWidget:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.pages.attributes.editing import Editing
-from brbstudio.gui.pages.attributes.fields import Field, number_text, optional_number, typed_names, typed_number
 from brbstudio.gui.widgets.basics import Choice, column, form, plain, row
+from brbstudio.gui.widgets.fields import Field, number_text, optional_number, typed_names, typed_number
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.project.attribute_edits import attribute_of, put_attribute, rename_attribute
 from brbstudio.project.project import Project
@@ -40,8 +40,7 @@ class Details(QFrame):
             notice,
             tip=tr("Attribute weight δ: how much it counts beside the others. At 0 the rules ignore it."),
         )
-        self.normal = Choice(on_pick=lambda key: self._change(normal_grade=key))
-        self.normal.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.normal = Choice(on_pick=lambda key: self._change(normal_grade=key), characters=4)
         self.normal.setToolTip(plain(tr("In reports, “high” means the grades above this one, and “low” those below.")))
         tip = tr("A reading beyond these limits is implausible, as from a broken sensor.")
         self.limits = Field(self._set_limits, notice, tip=tip), Field(self._set_limits, notice, tip=tip)

@@ -65,7 +65,7 @@ class Editing:
                 self.in_background(label, change, notice, question, then)
 
         notice.clear()
-        self.page.jobs.start(notice, label, work, done, on_error=lambda text: notice.say(text, "error"))
+        self.page.jobs.start(notice, label, work, done, on_error=notice.fail)
 
 
 def _parts(project: Project) -> set[tuple[str, ...]]:

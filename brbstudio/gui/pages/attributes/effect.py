@@ -11,7 +11,7 @@ from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.pages.attributes.editing import Editing
-from brbstudio.gui.widgets.basics import button, column, label, panel, row
+from brbstudio.gui.widgets.basics import button, column, filler, label, panel, row
 from brbstudio.project.dataset import Dataset
 from brbstudio.render.bars import paint_beliefs, paint_unassigned
 from brbstudio.render.theme import GAP, SMALL, WIDE, font, outcome_colours, theme
@@ -76,11 +76,10 @@ class Effect(QFrame):
         self._measure, self.score, self.beliefs = label(kind="muted"), label(kind="title"), Beliefs()
         self._stale = QTimer(self, singleShot=True, interval=_STALE_MILLISECONDS)
         self._stale.timeout.connect(lambda: self.score.setEnabled(self._editing.dragging))
-        self.row, self._truth = QSpinBox(minimum=1), label(kind="caption")
+        self.row, self._truth = QSpinBox(minimum=1), filler(kind="caption")
         self.row.setKeyboardTracking(False)
         self.row.setAccessibleName(tr("Sample"))
         self.row.valueChanged.connect(lambda value: self._document.select_sample(value - 1))
-        self._truth.setMinimumWidth(1)
         sample = row(label(tr("Sample"), "muted"), self.row, (self._truth, 1))
         self._figures = panel(column(row((self._measure, 1), self.score), sample, self.beliefs))
         self._why = label(kind="muted", wrap=True)

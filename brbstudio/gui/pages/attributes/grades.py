@@ -9,19 +9,21 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QToolButton, QWidget
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.pages.attributes.editing import Editing
-from brbstudio.gui.pages.attributes.fields import ExponentSlider, Field, number_text, optional_number, typed_number
-from brbstudio.gui.widgets.basics import button, clear, column, form, label, row, tool_button
+from brbstudio.gui.pages.attributes.slider import ExponentSlider
+from brbstudio.gui.widgets.basics import clear, column, form, label, row, tool_button
+from brbstudio.gui.widgets.fields import Field, number_text, optional_number, typed_number
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.project import attribute_edits as edits
 from brbstudio.project.project import Project
-from brbstudio.render.theme import GAP, MARGIN, SMALL, WIDE
+from brbstudio.render.theme import GAP, SMALL
 from brbstudio.rules.parts import Attribute
 from brbstudio.rules.suggestions import with_exponent, with_values
 from brbstudio.rules.wording import number
@@ -189,15 +191,13 @@ class Grades(QWidget):
         )
 
 
-class AddGradeDialog(QDialog):
+class AddGradeDialog(FormDialog):
     """Shows how many rules the new grade would bring, before it is added."""
 
     def __init__(self, editing: Editing, attribute: Attribute) -> None:
-        super().__init__(editing.page)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(tr("Add a grade"))
+        super().__init__(editing.page, tr("Add a grade"), tr("Add"))
         self._editing, self._attribute = editing, attribute
-        self._counter, self.notice = Latest(editing.page.jobs, self), Notice()
+        self._counter = Latest(editing.page.jobs, self)
         self.name, self.value, self.interpolate = QLineEdit(), QLineEdit(), QCheckBox()
         self.interpolate.setChecked(True)
         fields = [(tr("Name"), self.name)]
@@ -207,12 +207,7 @@ class AddGradeDialog(QDialog):
                 low, high = max(pairwise(attribute.values), key=lambda pair: pair[1] - pair[0])
                 self.value.setText(number(roundest(0.55 * low + 0.45 * high, 0.45 * low + 0.55 * high), 12))
         present = "  ·  ".join(f"{each.name} {number_text(each.value)}".strip() for each in attribute.grades[:12])
-        add = button(tr("Add"), self._add, kind="primary")
-        add.setDefault(True)
-        buttons = row(None, button(tr("Cancel"), self.reject), add)
-        content = label(present, "muted", wrap=True), form(*fields), self.interpolate, self.notice, None, SMALL, buttons
-        self.setLayout(column(*content, gap=WIDE, margin=MARGIN))
-        self.setMinimumWidth(440)
+        self.lay_out(label(present, "muted", wrap=True), form(*fields), self.interpolate, None)
         self.interpolate.hide()
         self.value.textChanged.connect(self._count)
         self._count()
@@ -230,7 +225,7 @@ class AddGradeDialog(QDialog):
 
         self._counter.request("", work, show, lambda _: None)
 
-    def _add(self) -> None:
+    def submit(self) -> None:
         key, name, text, wanted = self._attribute.id, self.name.text(), self.value.text(), self.interpolate.isChecked()
 
         def change(project: Project, progress: Progress) -> Project:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit
 
-from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import action, column, label, row, tool_button
 from brbstudio.gui.widgets.notices import Notice
@@ -88,12 +87,7 @@ class PartList(QFrame):
 
     def _add(self) -> None:
         self.entry.setFocus()
-        self.notice.clear()
-        try:
-            self._actions.add(self.entry.text().strip())
-        except InputError as error:
-            self.notice.say(str(error), "error")
-        else:
+        if self.notice.attempt(lambda: self._actions.add(self.entry.text().strip())):
             self.entry.clear()
 
     def _move(self, step: int) -> None:

@@ -14,8 +14,8 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.pages.attributes.editing import Editing
-from brbstudio.gui.pages.attributes.fields import Field, number_text, optional_number, typed_names
 from brbstudio.gui.widgets.basics import Choice, card, column, form, label, plain, row
+from brbstudio.gui.widgets.fields import Field, number_text, optional_number, typed_names
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
 from brbstudio.project.outcome_edits import change_outcome, position, rename_outcome, with_base

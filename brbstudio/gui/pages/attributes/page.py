@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtWidgets import QMenu
 
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
@@ -16,7 +16,7 @@ from brbstudio.gui.pages.attributes.designer import Designer
 from brbstudio.gui.pages.attributes.editing import Editing
 from brbstudio.gui.pages.attributes.lists import Actions, PartList
 from brbstudio.gui.pages.attributes.outcomes import OutcomeEditor
-from brbstudio.gui.widgets.basics import action, button, card, column, panel, row
+from brbstudio.gui.widgets.basics import action, button, card, column, panel, row, stack
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.table import Cell
 from brbstudio.project import attribute_edits, outcome_edits
@@ -54,9 +54,7 @@ class AttributesPage(Page):
         )
         self.notice, self._empty = Notice(closable=True), EmptyState("attributes")
         self.designer, self.outcome_editor = Designer(editing), OutcomeEditor(editing, partial(self._select, True))
-        self._editors = QStackedWidget()
-        for each in (card(self._empty), self.designer, self.outcome_editor):
-            self._editors.addWidget(each)
+        self._editors = stack(card(self._empty), self.designer, self.outcome_editor)
         self.data_menu = QMenu(self)
         self.data_menu.aboutToShow.connect(self._list_columns)
         self._from_data = button(tr("Add from the data"), self.data_menu, "data")

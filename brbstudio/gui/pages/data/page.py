@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPixmap
-from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from brbstudio.core.language import tr
-from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.data.plots import Distributions
 from brbstudio.gui.pages.data.roles import Change, RolesForm
 from brbstudio.gui.pages.data.sheet import Sheet, flag_colours
-from brbstudio.gui.widgets.basics import action, button, card, column, label, panel, row, split
+from brbstudio.gui.widgets.basics import action, button, card, column, filler, label, panel, row, split, stack
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.project.dataset import Dataset
 from brbstudio.render.theme import SMALL
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.codes import Flag
-from brbstudio.storage.tables import write_table
 from brbstudio.workflows.inspection import Inspection, inspect, size_text, with_numbers
 
 if TYPE_CHECKING:
@@ -51,10 +50,8 @@ class DataPage(Page):
 
         self.sheet, self.roles, self.plots = Sheet(self), RolesForm(self.change_roles), Distributions(self.jobs)
         self.sheet.selectionModel().currentChanged.connect(self._follow_cell)
-        self._about, self._simulated, self._refusal = label(kind="muted"), Notice(), Notice(closable=True)
-        self._cause, self._clean = label(kind="muted"), label(tr("No problems in the readings"), "good")
-        for each in (self._about, self._cause):
-            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._about, self._simulated, self._refusal = filler(kind="muted"), Notice(), Notice(closable=True)
+        self._cause, self._clean = filler(kind="muted"), label(tr("No problems in the readings"), "good")
         self._counts = {flags: self._count_button(flags) for flags in _PROBLEMS}
         action(self, tr("Next problem"), partial(self.jump, sum(_PROBLEMS, ())), "F8")
         problems = row(self._clean, *self._counts.values(), SMALL, (self._cause, 1))
@@ -63,9 +60,7 @@ class DataPage(Page):
         upper = split((table, 74), (card((self.roles, 1), title=tr("Column roles")), 26))
         self._content = split((upper, 66), (self.plots, 34), vertical=True)
         self._empty = self._empty_state()
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(self._content)
+        self._stack = stack(self._empty, self._content)
 
         more = QMenu(self)
         action(more, tr("Paste readings"), host.paste_data, symbol="paste")
@@ -116,11 +111,10 @@ class DataPage(Page):
             if self.project.data is data:
                 self.change(step, lambda _: changed)
             else:
-                refuse(tr("The data changed in the meantime. Try again."))
+                self._refusal.fail(tr("The data changed in the meantime. Try again."))
 
-        refuse = partial(self._refusal.say, tone="error")
         if (data := self.project.data) is not None:
-            self.jobs.start(self, step, lambda _: change(data), finish, on_error=refuse)
+            self.jobs.start(self, step, lambda _: change(data), finish, on_error=self._refusal.fail)
 
     def change_roles(self, change: Change) -> None:
         if (data := self.project.data) is not None and change(data) != data:
@@ -139,16 +133,8 @@ class DataPage(Page):
             self.sheet.setFocus()
 
     def export(self) -> None:
-        if (data := self.project.data) is None:
-            return
-        kinds = {"xlsx": tr("Excel workbook"), "csv": "CSV"}
-        if path := dialogs.ask_save_path(self, tr("Export data…"), f"{self.document.title}-{tr('Data')}.xlsx", kinds):
-            self.jobs.start(
-                self.host,
-                tr("Writing {file}", file=path.name),
-                lambda progress: write_table(with_numbers(data), path, progress),
-                partial(_say_exported, self.host, path.name),
-            )
+        if (data := self.project.data) is not None:
+            export_table(self.host, f"{self.document.title} {tr('Data')}", lambda _: with_numbers(data))
 
     def _empty_state(self) -> EmptyState:
         empty = EmptyState(
@@ -217,7 +203,3 @@ class DataPage(Page):
         if current.isValid():
             self.plots.follow(self.sheet.cells.names[current.column()])
             self.document.select_sample(current.row())
-
-
-def _say_exported(host: MainWindow, name: str, _: object) -> None:
-    host.notify(tr("Exported to {file}", file=name))

@@ -8,12 +8,12 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Jobs, Latest
-from brbstudio.gui.widgets.basics import column, label, plain, row, tool_button
+from brbstudio.gui.widgets.basics import column, filler, label, row, tool_button
 from brbstudio.gui.widgets.plot import Legend, Plot
 from brbstudio.render.theme import GAP, SMALL, WIDE, faded, font, outcome_colours, theme
 from brbstudio.rules.base import RuleBase
@@ -30,8 +30,7 @@ class Histogram(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shown: Distribution | None = None
-        self._title, self._note, self.plot = label(kind="muted"), label(kind="caption"), Plot()
-        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._title, self._note, self.plot = filler(kind="muted"), label(kind="caption"), Plot()
         self.setLayout(column(row((self._title, 1), self._note, WIDE), (self.plot, 1), gap=0))
 
     def present(self, shown: Distribution, colours: list[QColor]) -> None:
@@ -39,7 +38,6 @@ class Histogram(QWidget):
         wanted, attribute = shown.subject.wanted, shown.subject.attribute
         unit, title = attribute.unit if attribute else "", shown.subject.title
         self._title.setText(f"{title} ({unit})" if unit and unit not in title else title)
-        self._title.setToolTip(plain(self._title.text()))
         self._note.setText(tr("{count:,} off the axis", count=shown.outside) if shown.outside else "")
         plot.clear()
         tops, gap = shown.counts.cumsum(axis=0), (edges[1] - edges[0]) * (0.15 if wanted and wanted.grades else 0.04)

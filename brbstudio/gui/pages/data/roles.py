@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QScrollArea, QSizePolicy
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy
 
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import Choice, clear, column, label, panel, plain, set_kind
@@ -24,21 +23,14 @@ def role_name(role: Role) -> str:
     return {"target": tr("Target"), "time": tr("Time"), "equipment": tr("Equipment")}[role]
 
 
-class NarrowChoice(Choice):
-    """A long name does not widen it."""
-
-    def __init__(self, on_pick: Callable[[Any], object], characters: int = 8) -> None:
-        super().__init__(on_pick=on_pick)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(characters)
-
-
 class RolesForm(QScrollArea):
-    """`on_change` gets the user's choice as a function from data to data."""
+    """`on_change` gets the user's choice as a function from data to data. `optional` inputs may have no column."""
 
-    def __init__(self, on_change: Callable[[Change], object], with_roles: bool = True) -> None:
+    def __init__(
+        self, on_change: Callable[[Change], object], with_roles: bool = True, optional: Collection[str] = ()
+    ) -> None:
         super().__init__(widgetResizable=True)
-        self._on_change, self._with_roles = on_change, with_roles
+        self._on_change, self._with_roles, self._optional = on_change, with_roles, optional
         self._listed: list[Input] | None = None
         self.inputs: dict[str, Choice] = {}
         self.roles: dict[Role, Choice] = {}
@@ -61,10 +53,13 @@ class RolesForm(QScrollArea):
             self._build(listed, len(inputs) - len(listed))
         columns = [(name[:60], name) for name in data.columns]
         for name, choice in self.inputs.items():
-            choice.set_options([(tr("Choose a column") if name in matches.problems else tr("By name"), None), *columns])
+            absent = name in self._optional and name in matches.problems
+            problem = "" if absent else matches.problems.get(name, "")
+            blank = tr("None|column") if absent else tr("Choose a column") if problem else tr("By name")
+            choice.set_options([(blank, None), *columns])
             choice.set_value(matches.found.get(name) or data.mapping.get(name))
             remark = inspection.remark(matches.found.get(name)) if inspection else ""
-            self._say(choice, matches.problems.get(name) or remark, "error" if name in matches.problems else "warning")
+            self._say(choice, problem or remark, "error" if problem else "warning")
         for role, choice in self.roles.items():
             choice.set_options([(tr("None|column"), None), *columns])
             choice.set_value(getattr(data, role))
@@ -93,7 +88,11 @@ class RolesForm(QScrollArea):
             self._span(label(tr("{count} more inputs are not listed.", count=unlisted), "caption", wrap=True))
 
     def _add(self, text: str, tip: str, on_pick: Callable[[str | None], None]) -> Choice:
-        choice, name, row = NarrowChoice(on_pick), label(kind="muted" if tip else ""), self._grid.rowCount()
+        choice, name, row = (
+            Choice(on_pick=on_pick, characters=8),
+            label(kind="muted" if tip else ""),
+            self._grid.rowCount(),
+        )
         name.setText(name.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 130))
         name.setToolTip(plain(tip or text))
         choice.setAccessibleName(text)

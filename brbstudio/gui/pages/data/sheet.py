@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QInputDialog, QMenu
+from PySide6.QtWidgets import QLineEdit, QMenu
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.pages.data.roles import Change, role_name
-from brbstudio.gui.widgets.basics import action, plain
+from brbstudio.gui.widgets.basics import action, form, label, plain
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.gui.widgets.table import Cell, Index, Role, Table, TableModel
 from brbstudio.project.dataset import ROLES, Dataset
 from brbstudio.render.theme import DARK, faded, series_colour, theme
@@ -157,14 +158,16 @@ class Sheet(Table):
             self._page.change_later(tr("Remove samples"), lambda data: data.without_samples(rows))
 
     def rename(self, name: str) -> None:
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle(tr("Rename column"))
-        dialog.setLabelText(tr("A unit may follow in brackets, as in voltage (V)."))
-        dialog.setTextValue(name)
-        dialog.textValueSelected.connect(
-            lambda new: self._page.change_later(tr("Rename column"), lambda data: data.with_column_renamed(name, new))
+        field = QLineEdit(name)
+        field.selectAll()
+        dialog = FormDialog(
+            self,
+            tr("Rename column"),
+            tr("Rename"),
+            lambda: self._page.change(tr("Rename column"), lambda data: data.with_column_renamed(name, field.text())),
         )
+        hint = label(tr("A unit may follow in brackets, as in voltage (V)."), "muted", wrap=True)
+        dialog.lay_out(form((tr("Name"), field)), hint)
         dialog.open()
 
     def column_menu(self, name: str) -> QMenu:

@@ -6,35 +6,19 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from brbstudio.core.language import tr
-from brbstudio.gui.widgets.basics import Item, button, column, form, label, row
+from brbstudio.gui.widgets.basics import form, label
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.reports import Report
-from brbstudio.render.theme import MARGIN, WIDE
 
 _MOST_EDITED = 20_000
 """A longer text is added as it is, because an editor would take too long to lay it out."""
 
 
-class Sheet(QDialog):
-    """A dialog with one verb and Cancel, which deletes itself."""
-
-    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.confirm = button(verb, self.accept, kind="primary")
-        self.confirm.setDefault(True)
-
-    def lay_out(self, *items: Item) -> None:
-        self.setLayout(
-            column(*items, row(None, button(tr("Cancel"), self.reject), self.confirm), gap=WIDE, margin=MARGIN)
-        )
-
-
-class PasteDialog(Sheet):
+class PasteDialog(FormDialog):
     def __init__(self, parent: QWidget, name: str, add: Callable[[list[Report]], object]) -> None:
         super().__init__(parent, tr("Paste text"), tr("Add report"))
         pasted = QGuiApplication.clipboard().text()
@@ -55,7 +39,7 @@ class PasteDialog(Sheet):
         self.confirm.setEnabled(bool(self.text.toPlainText().strip()))
 
 
-class ColumnsDialog(Sheet):
+class ColumnsDialog(FormDialog):
     def __init__(self, parent: QWidget, data: Dataset, likely: list[str], add: Callable[[list[str]], object]) -> None:
         super().__init__(parent, data.name, tr("Add reports"))
         self._names = data.columns

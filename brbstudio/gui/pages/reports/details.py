@@ -14,7 +14,7 @@ from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
-from brbstudio.gui.widgets.basics import button, column, label, row, tool_button
+from brbstudio.gui.widgets.basics import button, column, filler, label, row, tool_button
 from brbstudio.gui.widgets.notices import Notice, Tone
 from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Table
 from brbstudio.project.project import Project
@@ -113,8 +113,7 @@ class Details(QWidget):
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.table.clicked.connect(self._open_rule)
-        self._facts, self._place = label(kind="caption"), button("", partial(self._step, 0), kind="link")
-        self._facts.setMinimumWidth(1)
+        self._facts, self._place = filler(kind="caption"), button("", partial(self._step, 0), kind="link")
         self._steps = [
             tool_button("left", tr("Previous passage"), partial(self._step, -1)),
             self._place,

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QGridLayout, QWidget
 
 from brbstudio.core.language import tr
-from brbstudio.gui.pages.reports.adding import Sheet
 from brbstudio.gui.widgets.basics import Choice, column, form, label, literal, row, scrolling
-from brbstudio.gui.widgets.notices import Notice
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.project.review import Draft, Review
 from brbstudio.project.review_edits import state_names
 from brbstudio.render.theme import GAP
@@ -19,14 +18,14 @@ from brbstudio.rules.wording import percent
 _GRADES_IN_A_ROW = 6
 
 
-class DraftEditor(Sheet):
+class DraftEditor(FormDialog):
     def __init__(self, parent: QWidget, base: RuleBase, review: Review, accept: Callable[[Draft], object]) -> None:
         super().__init__(parent, tr("Edit the proposal"), tr("Accept"))
         self._base, self._review = base, review
         self.grades: dict[str, dict[str, QCheckBox]] = {}
         self.beliefs: dict[str, QDoubleSpinBox] = {}
         self.weight = QDoubleSpinBox(decimals=3, minimum=0.001, maximum=1, singleStep=0.05, value=review.draft.weight)
-        self._notice, self._rest = Notice(), label(kind="muted")
+        self._rest = label(kind="muted")
         self._if, self._then = form(), form()
         self.more_attributes = Choice(on_pick=self._add_condition)
         self.more_outcomes = Choice(on_pick=self._add_belief)
@@ -55,7 +54,7 @@ class DraftEditor(Sheet):
                 None,
             )
         )
-        self.lay_out((scrolling(content), 1), self._notice)
+        self.lay_out((scrolling(content), 1))
         self.resize(560, min(340 + 40 * (len(self.grades) + len(self.beliefs)), 640))
         self.accepted.connect(lambda: accept(self.draft()))
 
@@ -125,5 +124,5 @@ class DraftEditor(Sheet):
         else:
             problem = ""
         unclear = tr("No grade of “{name}” is ticked, so it will be left out.", name=unchosen[0]) if unchosen else ""
-        self._notice.say(problem or unclear, "warning")
+        self.notice.say(problem or unclear, "warning")
         self.confirm.setEnabled(not problem)

@@ -8,18 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
+import polars as pl
+from PySide6.QtWidgets import QMenu
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.reports.adding import ColumnsDialog, PasteDialog
 from brbstudio.gui.pages.reports.proposals import Proposals
 from brbstudio.gui.pages.reports.reader import Reader
 from brbstudio.gui.pages.reports.words import Suggestions, ThesaurusEditor
-from brbstudio.gui.widgets.basics import Choice, action, button, card, label, split
+from brbstudio.gui.widgets.basics import Choice, action, button, card, label, split, stack, tabs
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project
@@ -27,7 +29,7 @@ from brbstudio.project.reports import Report
 from brbstudio.project.review import Key, unmentioned_of
 from brbstudio.rules.parts import Source
 from brbstudio.storage import documents
-from brbstudio.storage.tables import read_table, write_table
+from brbstudio.storage.tables import read_table
 from brbstudio.text.proposals import Proposal
 from brbstudio.workflows.extract import Findings, Inputs, find_proposals, proposal_table
 
@@ -45,14 +47,13 @@ class ReportsPage(Page):
         self._finder = Latest(self.jobs, self)
         self.notice, self.reader, self.proposals = Notice(closable=True), Reader(self), Proposals(self)
         self.thesaurus, self.suggestions = ThesaurusEditor(self), Suggestions(self)
-        self._none_yet, self._first_tab = EmptyState("search"), QStackedWidget()
-        self._first_tab.addWidget(self._none_yet)
-        self._first_tab.addWidget(self.proposals)
-        self.tabs = QTabWidget(documentMode=True)
-        self.tabs.tabBar().setDrawBase(False)
-        self.tabs.addTab(self._first_tab, tr("Proposed rules"))
-        self.tabs.addTab(self.thesaurus, tr("Thesaurus"))
-        self.tabs.addTab(self.suggestions, tr("Suggested terms"))
+        self._none_yet = EmptyState("search")
+        self._first_tab = stack(self._none_yet, self.proposals)
+        self.tabs = tabs(
+            (tr("Proposed rules"), self._first_tab),
+            (tr("Thesaurus"), self.thesaurus),
+            (tr("Suggested terms"), self.suggestions),
+        )
         self._empty = EmptyState(
             "reports",
             tr("Turn fault reports into rules"),
@@ -64,9 +65,8 @@ class ReportsPage(Page):
             button(tr("Choose a folder…"), self._ask_folder, "open"),
             button(tr("Paste text…"), self._paste, "paste"),
         )
-        self._work, self._stack = split((self.reader, 52), (card(self.tabs), 58)), QStackedWidget()
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(self._work)
+        self._work = split((self.reader, 52), (card(self.tabs), 58))
+        self._stack = stack(self._empty, self._work)
         self._tools = self._build_tools()
         self.lay_out(tr("Reports"), [self._tools[0], None, *self._tools[1:]], self.notice, (self._stack, 1))
 
@@ -162,7 +162,7 @@ class ReportsPage(Page):
 
     def _start(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         self.notice.clear()
-        self.jobs.start(self, title, work, done, on_error=partial(self.notice.say, tone="error"))
+        self.jobs.start(self, title, work, done, on_error=self.notice.fail)
 
     def _read(self, paths: list[Path], columns: list[str]) -> None:
         def add(batch: documents.Batch) -> None:
@@ -201,14 +201,10 @@ class ReportsPage(Page):
     def _export(self) -> None:
         project, findings = self.project, self.findings
 
-        def write(path: Path, progress: Progress) -> None:
-            write_table(proposal_table(project, find_proposals(project, findings, progress).reviews), path)
+        def table(progress: Progress) -> pl.DataFrame:
+            return proposal_table(project, find_proposals(project, findings, progress).reviews)
 
-        if path := dialogs.ask_save_path(
-            self, tr("Export proposals…"), tr("Proposed rules"), {"xlsx": "Excel", "csv": "CSV"}
-        ):
-            done = tr("The proposals were written to {file}.", file=path.name)
-            self._start(tr("Export proposals…"), partial(write, path), lambda _: self.host.notify(done))
+        export_table(self.host, tr("Proposed rules"), table)
 
     def _refresh_tab(self) -> None:
         if isinstance(tab := self.tabs.currentWidget(), ThesaurusEditor | Suggestions):

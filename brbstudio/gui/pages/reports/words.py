@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_file, table_kinds
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
-from brbstudio.gui.widgets.basics import Choice, action, button, column, label, row, tool_button
+from brbstudio.gui.widgets.basics import Choice, action, button, column, label, row, search_box, tool_button
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Table, TableModel
 from brbstudio.project.project import Project
@@ -133,8 +133,7 @@ class ThesaurusEditor(QWidget):
         }
         self.kind = Choice((makers | other_kinds()).items())
         self.kind.setAccessibleName(tr("Kind"))
-        self.word = QLineEdit(placeholderText=tr("Find or add a word"), clearButtonEnabled=True)
-        self.word.textChanged.connect(self._show)
+        self.word = search_box(tr("Find or add a word"), lambda _: self._show())
         self.word.returnPressed.connect(self._add)
         self.notice = Notice(closable=True)
         top = row((self.word, 1), self.kind, button(tr("Add"), self._add, "add"))
@@ -161,24 +160,16 @@ class ThesaurusEditor(QWidget):
                 kind, term, words = changed
                 words = tuple(word for word in words if word not in (given or ()))
                 own += [(kind, term, words)] if given is None or words else []
-        self._attempt(lambda: set_words(self._page, from_entries(own)))
+        self.notice.attempt(lambda: set_words(self._page, from_entries(own)))
 
     def import_file(self, path: Path) -> None:
         def add(thesaurus: Thesaurus) -> None:
             add_words(self._page, thesaurus)
             self.notice.say(tr("The words of {file} were added.", file=path.name), "good")
 
-        fail = partial(self.notice.say, tone="error")
         self._page.jobs.start(
-            self, tr("Reading {file}", file=path.name), lambda _: read_thesaurus(path), add, on_error=fail
+            self, tr("Reading {file}", file=path.name), lambda _: read_thesaurus(path), add, on_error=self.notice.fail
         )
-
-    def _attempt(self, change: Callable[[], object]) -> None:
-        self.notice.clear()
-        try:
-            change()
-        except InputError as error:
-            self.notice.say(str(error), "error")
 
     def _show(self) -> None:
         wanted = clean_term(self.word.text())
@@ -197,7 +188,7 @@ class ThesaurusEditor(QWidget):
             add_words(self._page, Thesaurus.from_dict(more.to_dict()))
             self.word.clear()
 
-        self._attempt(add)
+        self.notice.attempt(add)
 
     def _remove(self) -> None:
         chosen = [self._cells.shown[index] for index in self.table.selected_rows()]
@@ -210,15 +201,9 @@ class ThesaurusEditor(QWidget):
             self.import_file(path)
 
     def _export(self) -> None:
-        project, kinds = self._page.project, {"xlsx": "Excel", "csv": "CSV", "json": "JSON"}
-        if path := dialogs.ask_save_path(self, tr("Export…"), tr("Thesaurus"), kinds):
-            self._page.jobs.start(
-                self,
-                tr("Export…"),
-                lambda _: write_thesaurus(project.reports.all_words(project.base), path),
-                lambda _: self.notice.say(tr("The thesaurus was written to {file}.", file=path.name), "good"),
-                on_error=partial(self.notice.say, tone="error"),
-            )
+        words = self._page.project.reports.all_words(self._page.project.base)
+        kinds = table_kinds() | {"json": "JSON"}
+        export_file(self._page.host, tr("Thesaurus"), kinds, lambda path, _: write_thesaurus(words, path))
 
 
 class Suggestions(QWidget):

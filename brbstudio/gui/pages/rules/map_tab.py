@@ -7,14 +7,27 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLabel, QSizePolicy, QSlider, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QSlider, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.rules.map_layers import Layers, Scale, map_layers
 from brbstudio.gui.pages.rules.map_plot import MapPlot, uncovered_brush
-from brbstudio.gui.widgets.basics import Choice, card, clear, column, form, label, panel, row, scrolling, split
+from brbstudio.gui.widgets.basics import (
+    Choice,
+    card,
+    clear,
+    column,
+    filler,
+    form,
+    label,
+    panel,
+    row,
+    scrolling,
+    split,
+    stack,
+)
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.gui.widgets.plot import Legend
 from brbstudio.render.theme import GAP, outcome_colours
@@ -33,10 +46,8 @@ class MapTab(QWidget):
         self._attributes: tuple[Attribute, ...] = ()
         self._held: dict[str, float] = {}
         self.sliders: dict[str, QSlider] = {}
-        self.across = Choice(on_pick=lambda _: self._picked(self.across, self.up))
-        self.up = Choice(on_pick=lambda _: self._picked(self.up, self.across))
-        for choice in (self.across, self.up):
-            choice.setSizeAdjustPolicy(choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.across = Choice(on_pick=lambda _: self._picked(self.across, self.up), characters=4)
+        self.up = Choice(on_pick=lambda _: self._picked(self.up, self.across), characters=4)
         self.samples, self.near = QCheckBox(tr("Show the samples")), QCheckBox(tr("Only those near the sliders"))
         self.samples.setChecked(True)
         for box in (self.samples, self.near):
@@ -46,13 +57,11 @@ class MapTab(QWidget):
         held = scrolling(panel(column(self._others, None)))
         controls = card(axes, self.samples, self.near, GAP, self._others_title, (held, 1), title=tr("Axes"))
 
-        self.plot, self._legend, self._pointed = MapPlot(), Legend(), label(kind="muted")
-        self._pointed.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.plot, self._legend, self._pointed = MapPlot(), Legend(), filler(kind="muted")
         self.plot.pointed.connect(self._describe)
         self.plot.sample_clicked.connect(lambda sample: page.host.go("diagnose", row=sample))
-        self._empty, self._stack = EmptyState("grid"), QStackedWidget()
-        self._stack.addWidget(card(self._legend, (self.plot, 1), self._pointed))
-        self._stack.addWidget(self._empty)
+        self._empty = EmptyState("grid")
+        self._stack = stack(card(self._legend, (self.plot, 1), self._pointed), self._empty)
         self.setLayout(column(split((self._stack, 960), (controls, 280))))
         self._describe("")
 
@@ -100,9 +109,7 @@ class MapTab(QWidget):
         slider.valueChanged.connect(lambda step: self._hold(attribute, shown, stops[step]))
         slider.valueChanged.connect(self._draw)
         self.sliders[attribute.id] = slider
-        name = label(attribute.name, tip=attribute.name)
-        name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._others.addLayout(column(row((name, 1), shown), slider, gap=0))
+        self._others.addLayout(column(row((filler(attribute.name), 1), shown), slider, gap=0))
 
     def _hold(self, attribute: Attribute, shown: QLabel, reading: float) -> None:
         self._held[attribute.id] = float(reading)

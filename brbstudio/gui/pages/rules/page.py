@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QMenu
 
 from brbstudio.core import limits
 from brbstudio.core.errors import naming
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_file
 from brbstudio.gui.files import TABLE_ENDINGS
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.rules.editor import SLOW, Editor
 from brbstudio.gui.pages.rules.map_tab import MapTab
 from brbstudio.gui.pages.rules.table_tab import TableTab
 from brbstudio.gui.pages.rules.versions_tab import VersionsTab
-from brbstudio.gui.widgets.basics import action, button, literal
+from brbstudio.gui.widgets.basics import action, button, stack, tabs
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.project import rule_edits
 from brbstudio.project.project import Project
@@ -46,18 +47,13 @@ class RulesPage(Page):
             VersionsTab(self, self._editor),
         )
         self.table = self.rules.sheet
-        self._empty, self._first = EmptyState("rules"), QStackedWidget()
+        self._empty = EmptyState("rules")
+        self._first = stack(self.rules, self._empty)
         self._empty_for: object = None
         self._first_paste = action(self, tr("Paste"), self.table.paste, QKeySequence.StandardKey.Paste)
-        self._first.addWidget(self.rules)
-        self._first.addWidget(self._empty)
-        self.tabs = QTabWidget()
-        for tab, title in (
-            (self._first, tr("Rule table")),
-            (self.map, tr("Decision map")),
-            (self.versions, tr("Versions")),
-        ):
-            self.tabs.addTab(tab, literal(title))
+        self.tabs = tabs(
+            (tr("Rule table"), self._first), (tr("Decision map"), self.map), (tr("Versions"), self.versions)
+        )
         self.tabs.currentChanged.connect(self.refresh)
         self.versions.followed.connect(self._follow_difference)
 
@@ -246,13 +242,7 @@ class RulesPage(Page):
     def export_rules(self) -> None:
         kinds = {"xlsx": tr("Rule table for Excel"), "csv": tr("Rule table as CSV"), "json": tr("Rule base as JSON")}
         name = tr("{name} rules", name=self.document.title)
-        if path := dialogs.ask_save_path(self, tr("Export rules"), name, kinds):
-            self.jobs.start(
-                self.host,
-                tr("Export rules"),
-                partial(write_model, self.project, path),
-                lambda _: self.host.notify(tr("Saved to {file}", file=path)),
-            )
+        export_file(self.host, name, kinds, partial(write_model, self.project))
 
 
 def _too_many() -> str:

@@ -50,7 +50,7 @@ class RuleSheet(Table):
             (tr("Cut"), self.cut, keys.Cut),
             (tr("Copy"), self.copy, keys.Copy),
             (tr("Paste"), self.paste, keys.Paste),
-            (tr("Clear the cells"), self.clear_cells, ""),
+            (tr("Clear cells"), self.clear_cells, ""),
             None,
             (tr("Fill down"), self.fill_down, "Ctrl+D"),
             (tr("Set all selected cells…"), self.edit_selection, ""),
@@ -112,7 +112,7 @@ class RuleSheet(Table):
         self.to_all = self.state() == self.State.EditingState
 
     def clear_cells(self) -> None:
-        self._set(tr("Clear the cells"), {field: dict.fromkeys(rows, "") for field, rows in self._selection().items()})
+        self._set(tr("Clear cells"), {field: dict.fromkeys(rows, "") for field, rows in self._selection().items()})
 
     def fill_down(self) -> None:
         """From the first selected row or, if it is the only one, from the row above."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
@@ -18,11 +18,22 @@ from brbstudio.gui.pages.rules.editor import SLOW, Editor
 from brbstudio.gui.pages.rules.filters import Filter, filter_options
 from brbstudio.gui.pages.rules.review import Review, review, rules_of
 from brbstudio.gui.pages.rules.sheet import RuleSheet
-from brbstudio.gui.widgets.basics import Choice, action, button, column, label, literal, panel, plain, row, split
+from brbstudio.gui.widgets.basics import (
+    Choice,
+    action,
+    button,
+    column,
+    label,
+    literal,
+    panel,
+    plain,
+    row,
+    search_box,
+    split,
+)
 from brbstudio.gui.widgets.plot import Legend
 from brbstudio.project import rule_edits
-from brbstudio.render.icons import icon
-from brbstudio.render.theme import SMALL, theme
+from brbstudio.render.theme import SMALL
 from brbstudio.rules.checks import Problem
 from brbstudio.rules.findings import Finding
 from brbstudio.rules.grid import Conditions
@@ -49,11 +60,9 @@ class TableTab(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=300)
         self._pause.timeout.connect(self._check)
 
-        self.search = QLineEdit(placeholderText=tr("Search the rules"), clearButtonEnabled=True)
-        self.search.addAction(icon("search", theme().faint), QLineEdit.ActionPosition.LeadingPosition)
+        self.search = search_box(tr("Search the rules"), lambda text: self._filter(search=text))
         self.search.setToolTip(plain(tr("A rule's number, a grade, an outcome, words of a note, or attribute=grade.")))
         self.search.setFixedWidth(220)
-        self.search.textChanged.connect(lambda text: self._filter(search=text))
         self.kind = Choice(on_pick=lambda kind: self._filter(kind=kind))
         self._only = button("", lambda: self._filter(only=None), "close", "link", tr("Show the other rules again"))
         self._only.hide()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.rules.differences import DifferenceCells
 from brbstudio.gui.pages.rules.editor import Editor
-from brbstudio.gui.widgets.basics import Choice, button, card, column, label, row, split
+from brbstudio.gui.widgets.basics import Choice, button, card, column, label, row, split, stack
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.gui.widgets.table import Cell, Index, ListedCells, Role, Table
 from brbstudio.project import rule_edits
@@ -58,16 +58,11 @@ class VersionsTab(QWidget):
         left = card(row((self.name, 1), keep), (self.list, 1), row(*self._buttons, None), title=tr("Versions"))
 
         self.other, self._count = Choice(on_pick=lambda _: self._compare()), label(kind="muted")
-        self.table, self._empty, self._stack = (
-            Table(self.differences, whole_rows=True),
-            EmptyState("compare"),
-            QStackedWidget(),
-        )
+        self.table, self._empty = Table(self.differences, whole_rows=True), EmptyState("compare")
+        self._stack = stack(self._empty, self.table)
         self.table.activated.connect(lambda index: self.followed.emit(self.differences.differences[index.row()]))
         self._in_full = label(kind="muted", wrap=True)
         self.table.selectionModel().currentRowChanged.connect(self._spell_out)
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(self.table)
         right = card(
             row(label(tr("Compared with"), "heading"), self.other, None, self._count), (self._stack, 1), self._in_full
         )
