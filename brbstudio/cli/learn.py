@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     from brbstudio.workflows import learn
 
     limits = Limits(arguments.max_rules, arguments.max_conditions, arguments.seed, not arguments.no_derived)
-    common.refuse_overwriting(arguments.output, arguments.data, model)
+    common.check_output(arguments.output, arguments.data, model)
     project, data = _open(arguments)
     survey = _survey(arguments, project, data) if data and not arguments.simplify else None
     left_out = _left_out(arguments, survey) if survey else set()
@@ -62,13 +62,15 @@ def run(arguments: argparse.Namespace) -> int:
             base, records = learn.learn(survey, left_out, limits, progress)
     if curve:
         base, records = curve.points[curve.recommended].base, curve.records[curve.recommended]
-    name = learn.version_name("simplify" if survey is None else "extend" if model else "learn", base)
-    write_model(learn.adopted(project, base, survey.data if survey else data, name), arguments.output)
+    mode: learn.Mode = "simplify" if survey is None else "extend" if model else "learn"
+    project = learn.adopted(project, base, survey.data if survey else data, mode)
+    write_model(project, arguments.output)
     if curve:
         _show_curve(curve)
     numeric = curve.measure == "error" if curve else bool(survey and survey.examples.targets.numeric)
     common.write_frame(learn.records_table(base, records, numeric), None)
-    common.notify([tr("{name}: written to {file}.", name=name, file=arguments.output)])
+    written = tr("{name}: written to {file}.", name=project.versions[-1].name, file=arguments.output)
+    common.notify(filter(None, [learn.missed_outcomes(base), written]))
     return 0
 
 

@@ -10,11 +10,14 @@ import numpy as np
 import polars as pl
 
 from brbstudio.core.errors import InputError, naming
-from brbstudio.core.language import tr
+from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project, with_version
+from brbstudio.project.table import Table
+from brbstudio.project.tuning import Seen
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.checks import raise_errors
 from brbstudio.rules.diagnosis import Diagnosis, activity, diagnose
 from brbstudio.rules.wording import beliefs_text, conditions_text, number
 from brbstudio.training.learning import lesson
@@ -47,7 +50,7 @@ class Point(NamedTuple):
     """The number of rules, or in an extension of new rules."""
     score: float
     loss: float
-    """Steadier than the score, and fairer to rare faults."""
+    """Steadier than the score, and fairer to rare faults. In simplifying, how far the beliefs have moved."""
     base: RuleBase
     agreement: float = np.nan
     """With the rule base that was simplified."""
@@ -130,6 +133,7 @@ def learning_curve(survey: Survey, left_out: Collection[str], limits: Limits, pr
 
 def simplifying_curve(base: RuleBase, data: Dataset | None, limits: Limits, progress: Progress) -> Curve:
     """Scored on the data's target if there is one, and else by agreement with the rule base as it is."""
+    raise_errors(base.errors)
     if (most := min(limits.rules, len(base.rules) - 1)) <= (locked := sum(bool(rule.locks) for rule in base.rules)):
         raise InputError(tr("There is nothing to simplify: too few rules are unlocked, or too few are allowed."))
     progress.report(0, tr("Simplifying"))
@@ -146,8 +150,9 @@ def simplifying_curve(base: RuleBase, data: Dataset | None, limits: Limits, prog
     for smaller in shrink(base, real, limits, sizes, progress.part(0.05, 1)):
         after = diagnose(smaller, readings)
         agreement = float(np.mean(after.leading_index == before.leading_index))
-        score, loss = _scores(after, targets)
-        tried.append(Point(len(smaller.rules), score if labelled else agreement, loss, smaller, agreement))
+        score = _scores(after, targets)[0] if labelled else agreement
+        drift = float(((after.beliefs - before.beliefs) ** 2).sum(axis=1).mean())
+        tried.append(Point(len(smaller.rules), score, drift, smaller, agreement))
         progress.report(progress.latest.fraction, detail=(curve := replace(curve, points=_distinct(tried))))
     return replace(curve, records=tuple(rule_records(each.base, readings, targets) for each in curve.points))
 
@@ -215,22 +220,37 @@ def records_table(base: RuleBase, records: Sequence[RuleRecord], numeric: bool) 
     ).fill_nan(None)
 
 
-def version_name(mode: Mode, base: RuleBase) -> str:
-    return {
-        "learn": tr("Learned {count} rules", count=len(base.rules)),
-        "extend": tr("Extended to {count} rules", count=len(base.rules)),
-        "simplify": tr("Simplified to {count} rules", count=len(base.rules)),
-    }[mode]
+def missed_outcomes(base: RuleBase) -> str:
+    """A sentence if some outcome leads in no rule, as a very rare fault may."""
+    leading = {
+        max(rule.beliefs, key=rule.beliefs.__getitem__) for rule in base.rules if rule.conditions and rule.beliefs
+    }
+    missed = [outcome.name for outcome in base.outcomes if outcome.id not in leading]
+    if not missed or base.utilities:
+        return ""
+    return tr(
+        "No rule points to {outcomes}. That takes more rules, more samples or other readings.",
+        outcomes=listed(missed, 6),
+    )
 
 
-def adopted(project: Project, base: RuleBase, data: Dataset | None, name: str) -> Project:
-    """The project with the new rule base, kept as a version. So is the one that it replaces."""
-    old = project.base
+def adopted(project: Project, base: RuleBase, data: Dataset | None, mode: Mode) -> Project:
+    """The project with the new rule base, which is also its last version. The one that it replaces is kept too."""
+    old, name = (
+        project.base,
+        {
+            "learn": tr("Learned {count} rules", count=len(base.rules)),
+            "extend": tr("Extended to {count} rules", count=len(base.rules)),
+            "simplify": tr("Simplified to {count} rules", count=len(base.rules)),
+        }[mode],
+    )
     if (old.rules or old.attributes) and all(version.base != old for version in project.versions):
         project = with_version(project, tr("Before “{name}”", name=name))
-    if data:
+    if data and mode != "simplify":
         # A header that differs from another only in case or spaces is still found.
-        exact = {column: column for column in base.inputs if column in data.columns}
-        data = replace(data, mapping=data.mapping | exact)
+        new = set(base.inputs) - set(old.inputs if mode == "extend" else ())
+        data = replace(data, mapping=data.mapping | {column: column for column in data.columns if column in new})
+        seen = Seen(data.id, Table(data.rows.frame.select("id")))
+        project = replace(project, tuning=replace(project.tuning, seen=seen))
     base = replace(base, name=old.name, description=old.description)
     return with_version(replace(project, base=base, data=data), name)

@@ -14,6 +14,7 @@ from brbstudio.core.language import tr
 from brbstudio.project.dataset import Dataset
 from brbstudio.rules import formulas
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.checks import raise_errors
 from brbstudio.rules.columns import Input, match_columns, name_key
 from brbstudio.rules.parts import Attribute, Outcome, new_id
 from brbstudio.training.learning import examples as tables
@@ -78,6 +79,8 @@ def survey(
     """`derived` holds formulas by name. Those of the present rule base are tried too, and its outcomes are kept."""
     present, target = present or RuleBase(), target_column(data, target)
     data = replace(data, target=target)
+    if extend:
+        raise_errors(present.errors)
     with naming(tr("{file}, column “{column}”", file=data.name, column=target)):
         outcomes, targets = _outcomes(data, target, numeric, present, extend)
         check_trainable(RuleBase(outcomes=outcomes), targets)

@@ -31,6 +31,7 @@ def test_the_records_agree_with_the_traces(learn):
     base, records = project.base, pl.read_csv(io.StringIO(out))
     assert project.data.target == "fault"
     assert [version.base for version in project.versions] == [base]
+    assert project.tuning.seen.samples.frame.height == 200
     led = [[] for _ in base.rules]
     names = {outcome.id: outcome.name for outcome in base.outcomes}
     for sample in table.iter_rows(named=True):
@@ -119,6 +120,18 @@ def test_a_problem_gets_one_message(learn, tmp_path, arguments, message):
     assert status == 1
     assert message in err
     assert not (tmp_path / "out.json").exists()
+
+
+def test_a_fault_without_a_rule_is_named(learn):
+    assert "No rule points to" in learn(pumps(100), "--max-rules", 2)[2]
+
+
+def test_locked_rules_outlive_simplifying(learn):
+    document = grid_document()
+    document["rules"][0] |= {"locks": ["beliefs"], "note": "mine"}
+    project, _, _ = learn(None, "--max-rules", 5, "--simplify", model=document)
+    assert [rule.note for rule in project.base.rules if rule.locks] == ["mine"]
+    assert len(project.base.rules) <= 5
 
 
 def test_a_call_without_data_is_wrong(learn):

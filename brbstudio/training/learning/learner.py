@@ -96,7 +96,7 @@ def shrink(
 
 def warm_up(progress: Progress) -> None:
     """Compile the search, or load it from the cache."""
-    if not kernel.slopes.signatures:
+    if not kernel.slopes.signatures:  # type: ignore[attr-defined]
         readings = np.random.default_rng(0).random(20)
         next(grow(Examples.of({"x": readings}, *labels_as_outcomes(readings > 0.5)), Limits(), [2], None, progress))
 

@@ -130,7 +130,8 @@ class Search:
 
         slopes, (of_values, of_weights, of_beliefs), belief_squares = parts(slope), parts(step), parts(square)[2]
         for done, batch in enumerate(self._random.integers(len(self._batches), size=steps)):
-            kernel.slopes(*self._batches[batch], self.values, self.counts, conditions, weights, beliefs, *slopes)
+            model = self.values, self.counts, conditions, weights, beliefs
+            kernel.slopes(*self._batches[batch], *model, *slopes)  # type: ignore[call-arg]
             if beliefs.shape[1] > 1:
                 slopes[2][:] -= (slopes[2] * beliefs).sum(axis=1, keepdims=True)
             mean += 0.15 * (slope - mean)

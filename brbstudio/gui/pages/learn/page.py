@@ -198,12 +198,12 @@ class LearnPage(Page):
         self.refresh()
 
     def _accept(self) -> None:
-        from brbstudio.workflows.learn import adopted, version_name
+        from brbstudio.workflows.learn import adopted
 
         if point := self.results.point:
-            name = version_name(self._request.options.mode, point.base)
             data = self._survey.data if self._survey else self.project.data
-            self.document.edit(name, adopted(self.project, point.base, data, name))
+            project = adopted(self.project, point.base, data, self._request.options.mode)
+            self.document.edit(project.versions[-1].name, project)
             self.host.go("diagnose")
 
 

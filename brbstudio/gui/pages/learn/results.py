@@ -32,6 +32,7 @@ class Results(QWidget):
             label(kind="heading"),
             label(wrap=True),
         )
+        self._missed = label(kind="warning", wrap=True)
         self._cells = ListedCells()
         self.table = Table(self._cells, whole_rows=True, numbered=True)
         self.table.horizontalHeader().setStretchLastSection(False)
@@ -45,7 +46,7 @@ class Results(QWidget):
         summary.setLayout(column(self._score_title, self._score, self._comparison, None, self.size_choice))
         summary.setFixedWidth(230)
         top = card((row((column(self._legend, (self.plot, 1)), 1), summary, gap=2 * WIDE), 1))
-        bottom = card(self._heading, (self.table, 1), self._sentence)
+        bottom = card(row(self._heading, (self._missed, 1), gap=WIDE), (self.table, 1), self._sentence)
         self.setLayout(column(split((top, 40), (bottom, 60), vertical=True)))
 
     @property
@@ -99,10 +100,11 @@ class Results(QWidget):
         self._show_rules(curve)
 
     def _show_rules(self, curve: Curve) -> None:
-        from brbstudio.workflows.learn import score_text
+        from brbstudio.workflows.learn import missed_outcomes, score_text
 
         numeric, cells = curve.measure == "error", []
         self._heading.setText(tr("The rules appear when learning is done."))
+        self._missed.setText(missed_outcomes(self.point.base) if self.point else "")
         if (point := self.point) and self._chosen is not None:
             base, colours = point.base, outcome_colours(point.base)
             for rule, record in list(zip(base.rules, curve.records[self._chosen], strict=True))[self._given :]:
