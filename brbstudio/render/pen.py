@@ -46,6 +46,24 @@ class Pen:
         self._ink(colour, size, bold)
         self.painter.drawText(area, _WRAPPED, text)
 
+    def title(self, area: QRectF, text: str) -> None:
+        """In bold, and in smaller type or on two lines if it is long."""
+        if size := next((size for size in (13, 12, 11) if text_width(text, size, True) <= area.width()), None):
+            self.text(area, text, size=size, bold=True)
+            return
+        metrics = QFontMetricsF(font(11, True))
+        first = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())[:-1]
+        cut = max(map(first.rfind, " _-")) + 1
+        cut = cut if cut and text_width(text[cut:], 11, True) <= area.width() else len(first)
+        for line, shift in ((text[:cut], -6), (text[cut:], 6)):
+            self.text(area.translated(0, shift), line, size=11, bold=True)
+
+    def stage_title(self, area: QRectF, number: int, title: str, reached: bool = True) -> None:
+        look, badge = self.look, QRectF(area.left(), area.top(), 18, 18)
+        self.box(badge, look.accent if reached else look.border, radius=9)
+        self.text(badge, str(number), look.on_accent, 11, True, CENTRE)
+        self.text(area.adjusted(24, 0, 0, 0), title, look.text if reached else look.faint, 13, True)
+
     def box(self, area: QRectF, fill: str | QColor, border: str = "", radius: float = 6) -> None:
         self.painter.setPen(QPen(QColor(border), 1) if border else Qt.PenStyle.NoPen)
         self.painter.setBrush(QColor(fill))

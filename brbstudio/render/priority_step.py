@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from brbstudio.core.language import tr
-from brbstudio.render.pen import CENTRE, RIGHT, Pen, wrapped_height
+from brbstudio.render.pen import RIGHT, Pen, wrapped_height
 from brbstudio.render.theme import Theme, faded, outcome_colours, theme
 from brbstudio.rules.wording import percent
 from brbstudio.workflows.priorities import InspectionOrder, Step
@@ -36,10 +36,7 @@ class PriorityStep:
     def paint(self, painter: QPainter, look: Theme | None = None) -> None:
         pen = Pen(painter, look or theme())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        badge = QRectF(0, 3, 18, 18)
-        pen.box(badge, pen.look.accent, radius=9)
-        pen.text(badge, str(_STAGE), pen.look.on_accent, 11, True, CENTRE)
-        pen.text(QRectF(24, 3, self.width - 24, 18), tr("Order of inspection"), size=13, bold=True)
+        pen.stage_title(QRectF(0, 3, self.width, 18), _STAGE, tr("Order of inspection"))
         pen.paragraph(QRectF(0, _TITLE + 2, self.width, self._top - _TITLE), self._sentence)
         if not self._after:
             return

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPen, QPolygonF
 
 from brbstudio.core.language import tr
 from brbstudio.render.bars import paint_unassigned
+from brbstudio.render.grade_axis import grade_places
 from brbstudio.render.pen import CENTRE, RIGHT, Pen, text_width
 from brbstudio.render.theme import faded
 from brbstudio.rules import wording
@@ -19,7 +20,7 @@ from brbstudio.rules.diagnosis import memberships
 from brbstudio.rules.trace import Reading
 from brbstudio.rules.whatif import Sweep, across_range
 
-_FIELD_WIDTH = 88
+_FIELD_WIDTH, _NARROW_FIELD_WIDTH = 88, 62
 
 
 def _polygon(xs: np.ndarray, ys: np.ndarray) -> QPolygonF:
@@ -35,14 +36,25 @@ class ReadingCard:
     rank: int = 0
     """Among the missing readings, from 1."""
 
+    @property
+    def title(self) -> str:
+        attribute = self.reading.attribute
+        return f"{attribute.name} ({attribute.unit})" if attribute.unit else attribute.name
+
     @cached_property
     def field(self) -> QRectF:
-        """Where the value stands."""
-        return QRectF(self.area.right() - _FIELD_WIDTH - 6, self.area.top() + 6, _FIELD_WIDTH, 24)
+        """Where the value stands. It gives way to a long title, unless the attribute's numbers are long too."""
+        attribute = self.reading.attribute
+        roomy = text_width(self.title, 13, True) < self.area.width() - _FIELD_WIDTH - 20
+        short = not attribute.categorical and (
+            attribute.formula or all(len(wording.number(value)) <= 7 for value in attribute.values)
+        )
+        width = _NARROW_FIELD_WIDTH if short and not roomy else _FIELD_WIDTH
+        return QRectF(self.area.right() - width - 5, self.area.top() + 4, width, 23)
 
     @cached_property
     def plot(self) -> QRectF:
-        return self.area.adjusted(12, 38, -self.area.width() * 0.34, -20)
+        return self.area.adjusted(12, 33 if self.area.height() < 100 else 38, -self.area.width() * 0.34, -18)
 
     @cached_property
     def ports(self) -> dict[str, QRectF]:
@@ -50,22 +62,19 @@ class ReadingCard:
         shares = self.reading.memberships or {}
         strongest = sorted(shares, key=shares.__getitem__, reverse=True)[:3]
         grades = [each for each in self.reading.attribute.grades if each.name in strongest and shares[each.name] > 0]
-        height = min(34, (self.area.height() - 36) / max(len(grades), 1))
-        left, top = self.plot.right() + 10, self.plot.center().y() + 7 - height * len(grades) / 2
+        height = min(34, (self.area.height() - 32) / max(len(grades), 1))
+        left, top = self.plot.right() + 10, self.area.center().y() + 13 - height * len(grades) / 2
         width = self.area.right() - left - 6
         return {each.id: QRectF(left, top + height * n, width, height) for n, each in enumerate(grades)}
 
     @cached_property
     def _axis(self) -> tuple[np.ndarray, np.ndarray]:
-        """The referential values and their places. Crowded ones are spread evenly."""
+        """The referential values and their places."""
         attribute, count = self.reading.attribute, len(self.reading.attribute.grades)
         if attribute.categorical:
             values, shares = np.arange(count, dtype=float), (np.arange(count) + 0.5) / count
         else:
-            values = np.array(attribute.values, dtype=float)
-            shares = (values - values[0]) / np.ptp(values)
-            if attribute.log_axis or np.diff(shares).min() < 0.12:
-                shares = np.linspace(0, 1, count)
+            values, shares = np.array(attribute.values, dtype=float), grade_places(attribute)
         return values, self.plot.left() + self.plot.width() * shares
 
     def value_at(self, x: float) -> float:
@@ -82,12 +91,12 @@ class ReadingCard:
     def paint(self, pen: Pen, colours: list[QColor], with_value: bool) -> None:
         look, attribute, flag = pen.look, self.reading.attribute, self.reading.flag
         pen.box(self.area, look.surface, look.warning if flag >= Flag.IMPLAUSIBLE else look.border)
-        title = QRectF(QPointF(self.area.left() + 10, self.field.top()), self.field.bottomLeft() - QPointF(4, 0))
-        pen.text(
-            title, f"{attribute.name} ({attribute.unit})" if attribute.unit else attribute.name, size=13, bold=True
-        )
+        value = self.value_text or wording.flag_text(flag)
+        taken = min(text_width(value, 13) + 6, _FIELD_WIDTH) if with_value else self.field.width()
+        line = QRectF(QPointF(self.area.left() + 10, self.field.top()), self.field.bottomRight())
+        pen.title(line.adjusted(0, 0, -taken - 4, 0), self.title)
         if with_value:
-            pen.text(self.field.adjusted(0, 0, -4, 0), self.value_text or wording.flag_text(flag), size=13, align=RIGHT)
+            pen.text(line.adjusted(line.width() - taken, 0, -4, 0), value, size=13, align=RIGHT)
         if self.sweep:
             self._paint_sweep(pen, self.sweep, colours)
         elif attribute.categorical:
@@ -95,19 +104,25 @@ class ReadingCard:
         else:
             self._paint_curves(pen)
         self._paint_axis(pen)
-        names = {grade.id: grade.name for grade in attribute.grades}
-        two_lines = any(
-            port.height() >= 28 and text_width(names[key], bold=True) > port.width() - 27
-            for key, port in self.ports.items()
-        )
+        self._paint_ports(pen)
+        self._paint_doubt(pen)
+
+    def _paint_ports(self, pen: Pen) -> None:
+        look, names = pen.look, {grade.id: grade.name for grade in self.reading.attribute.grades}
+        cramped = any(text_width(names[key], bold=True) > port.width() - 27 for key, port in self.ports.items())
         for key, port in self.ports.items():
-            share = f"{(self.reading.memberships or {})[names[key]]:.2f}"
-            if two_lines:
-                pen.text(port.translated(0, -7), names[key], look.accent, bold=True, align=RIGHT)
-                pen.text(port.translated(0, 7), share, align=RIGHT)
+            degree = (self.reading.memberships or {})[names[key]]
+            share = f"{degree:.2f}" if degree >= 0.005 else "≈ 0"
+            if cramped and port.height() >= 21:
+                size, shift = (12, 7) if port.height() >= 28 else (10, 5.2)
+                pen.text(port.translated(0, -shift), names[key], look.accent, size, True, RIGHT)
+                pen.text(port.translated(0, shift), share, size=size, align=RIGHT)
             else:
                 pen.text(port.adjusted(0, 0, -27, 0), names[key], look.accent, bold=True)
                 pen.text(port, share, align=RIGHT)
+
+    def _paint_doubt(self, pen: Pen) -> None:
+        look, flag = pen.look, self.reading.flag
         if self.sweep:
             aside = QRectF(QPointF(self.plot.right() + 10, self.plot.top()), self.area.bottomRight() - QPointF(4, 2))
             pen.paragraph(aside, tr("No. {rank} to measure", rank=self.rank), look.warning, bold=self.rank == 1)
@@ -123,7 +138,9 @@ class ReadingCard:
         attribute, value = self.reading.attribute, self.reading.value
         if self.reading.memberships is None:
             return ""
-        return attribute.grades[int(value)].name if attribute.categorical else wording.number(value)
+        if attribute.categorical:
+            return attribute.grades[int(value)].name
+        return wording.number(value, 4) if attribute.formula else wording.number(value)
 
     def _paint_curves(self, pen: Pen) -> None:
         look, attribute, plot, painter = pen.look, self.reading.attribute, self.plot, pen.painter
@@ -167,13 +184,15 @@ class ReadingCard:
             )
 
     def _paint_axis(self, pen: Pen) -> None:
-        """Grade names under curves and values under a sweep, as many as fit."""
-        attribute, free_from = self.reading.attribute, -np.inf
+        """Grade names under curves and values under a sweep, as many as fit. Those of the reading come first."""
         pen.line(self.plot.bottomLeft(), self.plot.bottomRight(), pen.look.border)
-        for grade, x in zip(attribute.grades, self._axis[1], strict=True):
+        placed: list[QRectF] = []
+        marks = zip(self.reading.attribute.grades, self._axis[1], strict=True)
+        for grade, x in sorted(marks, key=lambda mark: mark[0].id not in self.ports):
             words = wording.number(grade.value, 4) if self.sweep and grade.value is not None else grade.name
             width = min(text_width(words, 11), self.plot.width() / 2)
-            left = max(x - width / 2, self.area.left() + 4)
-            if left > free_from:
-                pen.text(QRectF(left, self.plot.bottom() + 2, width, 15), words, pen.look.muted, 11)
-                free_from = left + width + 3
+            left = min(max(x - width / 2, self.area.left() + 4), self.plot.right() + 3 - width)
+            area = QRectF(left, self.plot.bottom() + 2, width, 14)
+            if not any(area.adjusted(-2, 0, 2, 0).intersects(other) for other in placed):
+                pen.text(area, words, pen.look.muted, 11)
+                placed.append(area)

@@ -2,92 +2,99 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from brbstudio.core.language import tr
-from brbstudio.render.bars import paint_beliefs, paint_unassigned
-from brbstudio.render.pen import CENTRE, RIGHT, Pen, text_width, wrapped_height
+from brbstudio.render.pen import CENTRE, Pen
 from brbstudio.render.reading_card import ReadingCard
+from brbstudio.render.result_card import ResultCard
+from brbstudio.render.rule_card import RuleCard
 from brbstudio.render.theme import Theme, faded, outcome_colours, theme
-from brbstudio.rules import wording
-from brbstudio.rules.codes import Reason
-from brbstudio.rules.trace import FiredRule
+from brbstudio.rules.trace import Trace
 from brbstudio.rules.whatif import Explanation
+from brbstudio.workflows.walkthrough import main_readings
 
 LEAST_WIDTH = 700
 STAGES = 4
 _TOP = 30
-_MOST_OUTCOMES = 10
+_LEAST_STEP, _FULL_STEP = 80, 142
 # The left and right edge of each stage, as shares of the width.
-_COLUMNS = ((0.0, 0.265), (0.315, 0.605), (0.605, 0.755), (0.8, 1.0))
+_COLUMNS = ((0.0, 0.28), (0.325, 0.625), (0.625, 0.765), (0.805, 1.0))
 
 
-@dataclass(frozen=True)
-class RuleCard:
-    fired: FiredRule
-    conditions: str
-    area: QRectF
-    """Over both the rule's stage and that of its beliefs."""
+def _readings_within(room: float) -> int:
+    return max(int((room - _TOP) // _LEAST_STEP), 1)
+
+
+def main_positions(trace: Trace, most: int) -> list[int]:
+    """Of the attributes whose readings matter most to this trace."""
+    main = {reading.attribute.id for reading in main_readings(trace, most)}
+    return [index for index, reading in enumerate(trace.readings) if reading.attribute.id in main]
+
+
+def reading_order(trace: Trace, room: float) -> list[int]:
+    """The attributes that rules use. If not all fit into `room`, those that matter most come first."""
+    first = main_positions(trace, _readings_within(room))
+    return first + [index for index, reading in enumerate(trace.readings) if reading.used and index not in first]
 
 
 class TracePicture:
-    """Laid out for a width, of which `height` follows. Where it can, it stays within `room`."""
+    """Laid out for a width, of which `height` follows. Where it can, it stays within `room`.
 
-    def __init__(self, explanation: Explanation, width: float, most_rules: int = 8, room: float = 440) -> None:
+    `order` gives the positions of the attributes whose readings are shown.
+    """
+
+    def __init__(
+        self, explanation: Explanation, width: float, order: Sequence[int], most_rules: int, room: float
+    ) -> None:
         self.trace, self.width = explanation.trace, width
         self._colours = outcome_colours(self.trace.base)
         self._columns = [(left * width, (right - left) * width) for left, right in _COLUMNS]
-        self.readings = self._lay_out_readings(explanation, room)
+        self._view = 0.0, float("inf")
+        self.readings = self._lay_out_readings(explanation, order, room)
         self.rules = self._lay_out_rules(most_rules)
         below = self.rules[-1].area.bottom() + 4 if self.rules else _TOP
         hidden = len(self.trace.fired) - len(self.rules)
         self.more = QRectF(self._columns[1][0], below, self._columns[1][1] + self._columns[2][1], 22 if hidden else 0)
         """The line that stands for the rules that are left out."""
-        strongest = sorted(range(len(self._colours)), key=lambda index: -self.trace.beliefs[index])[:_MOST_OUTCOMES]
-        self._outcomes = sorted(strongest)
-        left, column = self._columns[3]
-        self._verdict_height = (
-            sum(wrapped_height(text, column - 20, size, size > 12) for text, size in self._verdict()) + 22
-        )
-        rows = 33 * (len(self._outcomes) + 1) + (44 if self.trace.utility is not None else 0)
-        self.result = QRectF(left, _TOP, column, self._verdict_height + rows + 14)
-        self.height = max(self.result.bottom(), self.more.bottom(), *(card.area.bottom() for card in self.readings)) + 2
+        self.result = ResultCard(self.trace, QRectF(self._columns[3][0], _TOP, self._columns[3][1], room - _TOP - 2))
+        self.height = max(self.more.bottom(), *(card.area.bottom() for card in (self.result, *self.readings))) + 2
 
-    def _lay_out_readings(self, explanation: Explanation, room: float) -> list[ReadingCard]:
-        shown = [(index, reading) for index, reading in enumerate(self.trace.readings) if reading.used]
+    def _lay_out_readings(self, explanation: Explanation, order: Sequence[int], room: float) -> list[ReadingCard]:
         sweeps = {sweep.index: (sweep, rank) for rank, sweep in enumerate(explanation.sweeps, 1)}
-        step = int(min(max((room - _TOP) / max(len(shown), 1), 102), 142))
+        in_view = min(len(order), _readings_within(room)) or 1
+        step = int(min(max((room - _TOP) / in_view, _LEAST_STEP), _FULL_STEP))
         left, width = self._columns[0]
         return [
             ReadingCard(
-                index, reading, QRectF(left, _TOP + step * order, width, step - 8), *sweeps.get(index, (None, 0))
+                index,
+                self.trace.readings[index],
+                QRectF(left, _TOP + step * place, width, step - 5),
+                *sweeps.get(index, (None, 0)),
             )
-            for order, (index, reading) in enumerate(shown)
+            for place, index in enumerate(order)
         ]
 
     def _lay_out_rules(self, most: int) -> list[RuleCard]:
         cards, top = [], float(_TOP)
-        left, width = self._columns[1]
+        (left, width), (_, beliefs_width) = self._columns[1:3]
         for fired in self.trace.fired[:most]:
-            conditions = wording.conditions_text(self.trace.base, fired.rule) or tr("Always applies")
-            height = round(wrapped_height(conditions, width - self._number_width(fired) - 20)) + 30
-            cards.append(RuleCard(fired, conditions, QRectF(left, top, width + self._columns[2][1], height)))
-            top += height + 5
+            cards.append(RuleCard(self.trace.base, fired, left, top, (width, beliefs_width)))
+            top = cards[-1].area.bottom() + 5
         return cards
 
-    @staticmethod
-    def _number_width(fired: FiredRule) -> float:
-        return max(text_width(f"#{fired.index + 1}", bold=True), 24) + 6
-
-    def _verdict(self) -> list[tuple[str, int]]:
-        if self.trace.reason == Reason.DECIDED and self.trace.leading:
-            lines = [(self.trace.leading.name[:60], 18), (self.trace.leading.description[:80], 12)]
-        else:
-            lines = [(wording.status_text(self.trace.reason), 18), (wording.reason_text(self.trace.reason), 12)]
-        return [(text, size) for text, size in lines if text]
+    def keep_in_view(self, top: float, bottom: float) -> None:
+        """While the readings scroll by, the result stays in view, and so do the rules once their end is reached."""
+        self._view = top, bottom
+        for areas in ([self.result.area], [*(card.area for card in self.rules), self.more]):
+            height = areas[-1].bottom() - areas[0].top()
+            wanted = max(_TOP, min(top + 2, min(bottom, self.height) - height - 2))
+            shift = wanted - areas[0].top()
+            for area in areas:
+                area.translate(0, shift)
 
     def paint(
         self,
@@ -110,64 +117,38 @@ class TracePicture:
         if stages > 1:
             for card in self.rules:
                 if within is None or within.intersects(card.area):
-                    self._paint_rule(pen, card, card is pointed, stages > 2)
+                    card.paint(pen, self._colours, card is pointed, stages > 2)
             self._paint_rest(pen)
         if stages == STAGES:
-            self._paint_result(pen)
+            self.result.paint(pen, self._colours)
 
     def _paint_headings(self, pen: Pen, stages: int) -> None:
         titles = tr("Readings and grades"), tr("Fired rules"), tr("They believe"), tr("Combined")
         for stage, ((left, width), title) in enumerate(zip(self._columns, titles, strict=True), 1):
-            look, badge = pen.look, QRectF(left, 3, 18, 18)
-            pen.box(badge, look.accent if stage <= stages else look.border, radius=9)
-            pen.text(badge, str(stage), look.on_accent, 11, True, CENTRE)
-            pen.text(
-                QRectF(left + 24, 3, width - 24, 18), title, look.text if stage <= stages else look.faint, 13, True
-            )
+            pen.stage_title(QRectF(left, 3, width, 18), stage, title, stage <= stages)
 
     def _paint_links(self, pen: Pen, pointed: RuleCard | None, to_result: bool) -> None:
-        arrival = self.result.top() + self._verdict_height / 2 - 14
+        top, bottom = self._view
+        arrival = self.result.area.top() + self.result.verdict_height / 2 - 14
+        # Links to cards out of view would only be a thicket.
+        readings = [each for each in self.readings if top < each.area.center().y() < bottom]
         for card in self.rules:
             middle, share = card.area.center().y(), card.fired.activation
+            if card.area.top() > bottom or card.area.bottom() < top:
+                continue
             opacity = (
                 0.9 if card is pointed else 0.08 if pointed else 0.12 + 0.45 * share / self.rules[0].fired.activation
             )
-            for reading in self.readings:
+            for reading in self.readings if card is pointed else readings:
                 for grade in card.fired.rule.conditions.get(reading.reading.attribute.id, ()):
                     if port := reading.ports.get(grade):
                         start = QPointF(reading.area.right(), port.center().y())
                         pen.link(start, QPointF(card.area.left(), middle), faded(pen.look.accent, opacity), 1.2)
             if to_result:
-                end = QPointF(self.result.left(), arrival + 14 * share)
+                end = QPointF(self.result.area.left(), arrival + 14 * share)
                 colour = faded(pen.look.accent, 0.6 if card is pointed else 0.25)
                 pen.link(QPointF(card.area.right(), middle), end, colour, 1 + 13 * share)
                 arrival += 28 * share
-
-    def _paint_rule(self, pen: Pen, card: RuleCard, pointed: bool, with_beliefs: bool) -> None:
-        look, fired = pen.look, card.fired
-        condition = QRectF(card.area.topLeft(), card.area.bottomRight() - QPointF(self._columns[2][1], 0))
-        pen.box(card.area if with_beliefs else condition, look.surface, look.accent if pointed else look.border)
-        inner = condition.adjusted(8, 5, -10, -5)
-        pen.paragraph(inner, f"#{fired.index + 1}", look.accent, bold=True)
-        pen.paragraph(inner.adjusted(self._number_width(fired), 0, 0, 0), card.conditions)
-        figures = QRectF(inner.left(), inner.bottom() - 16, inner.width(), 16)
-        words = tr("match {matching:.2f} · weight {weight:.2f}", matching=fired.matching, weight=fired.activation)
-        pen.text(figures, words, look.muted, 11)
-        track = figures.adjusted(text_width(words, 11) + 8, 6, 0, -5)
-        if track.width() > 12:
-            pen.box(track, look.hover, radius=2)
-            pen.box(QRectF(track.left(), track.top(), track.width() * fired.activation, 5), look.accent, radius=2)
-        if with_beliefs:
-            bar = QRectF(condition.right(), card.area.center().y() - 14, self._columns[2][1] - 8, 11)
-            paint_beliefs(pen.painter, bar, fired.beliefs, self._colours, look)
-            caption, best = bar.translated(0, 15).adjusted(0, 0, 0, 5), max(fired.beliefs)
-            if best:
-                pen.text(
-                    caption.adjusted(0, 0, -30, 0), self.trace.base.outcomes[fired.beliefs.index(best)].name, size=11
-                )
-                pen.text(caption, wording.percent(best), size=11, align=RIGHT)
-            else:
-                pen.text(caption, tr("Unassigned"), look.muted, 11)
 
     def _paint_rest(self, pen: Pen) -> None:
         if rest := self.trace.fired[len(self.rules) :]:
@@ -175,36 +156,6 @@ class TracePicture:
             words = tr("{count:,} weaker rules, with weight {weight:.2f} in all", count=len(rest), weight=weight)
             pen.text(self.more, words, pen.look.accent, align=CENTRE)
         elif not self.rules:
-            area = QRectF(self.more.left(), _TOP, self.more.width(), 60)
+            area = QRectF(self.more.left(), self.more.top(), self.more.width(), 60)
             pen.box(area, pen.look.header)
             pen.text(area, tr("No rule fires."), pen.look.muted, align=CENTRE)
-
-    def _paint_result(self, pen: Pen) -> None:
-        look, trace, decided = pen.look, self.trace, self.trace.reason == Reason.DECIDED
-        pen.box(self.result, look.surface, look.border)
-        banner = QRectF(self.result.left() + 1, self.result.top() + 1, self.result.width() - 2, self._verdict_height)
-        pen.box(banner, faded(self._colours[trace.beliefs.argmax()], 0.18) if decided else look.warning_soft, radius=5)
-        lines = banner.adjusted(9, 10, -9, 0)
-        for text, size in self._verdict():
-            pen.paragraph(lines, text, look.text if decided else look.warning, size, size > 12)
-            lines.setTop(lines.top() + wrapped_height(text, lines.width(), size, size > 12) + 2)
-        line = QRectF(lines.left(), banner.bottom() + 8, lines.width(), 18)
-        for index in (*self._outcomes, None):
-            name = tr("Unassigned") if index is None else trace.base.outcomes[index].name
-            belief = trace.unassigned if index is None else float(trace.beliefs[index])
-            leads = index is not None and trace.base.outcomes[index] is trace.leading
-            pen.text(line.adjusted(0, 0, -38, 0), name, look.muted if index is None else "", bold=leads)
-            pen.text(line, wording.percent(belief), bold=leads, align=RIGHT)
-            pen.box(QRectF(line.left(), line.bottom(), line.width(), 8), look.header, radius=0)
-            bar = QRectF(line.left(), line.bottom(), line.width() * belief, 8)
-            if index is None:
-                paint_unassigned(pen.painter, bar, look)
-            else:
-                pen.painter.fillRect(bar, self._colours[index])
-            line.translate(0, 33)
-        if trace.utility is not None and trace.utility_range:
-            low, high = (wording.number(bound, 4) for bound in trace.utility_range)
-            pen.text(line.translated(0, 4), tr("Utility"), look.muted)
-            pen.text(line.translated(0, 4), wording.number(trace.utility, 4), size=15, bold=True, align=RIGHT)
-            if low != high:
-                pen.text(line.translated(0, 23), tr("{low} to {high}", low=low, high=high), look.muted, 11, align=RIGHT)

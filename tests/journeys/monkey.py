@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from brbstudio.gui.page import PAGES
-from brbstudio.gui.widgets.trace_view import TraceCanvas
+from brbstudio.gui.widgets.trace_canvas import TraceCanvas
 from tests.driver import wait
 
 TEXTS = [

@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from brbstudio.core.language import listed
+from brbstudio.render.grade_axis import grade_places
 from brbstudio.render.pen import RIGHT, Pen, text_width
 from brbstudio.render.reports.blocks import PAPER, WIDTH, Figure
 from brbstudio.render.theme import series_colour
@@ -38,11 +39,7 @@ class Chart:
 
 
 def membership_chart(attribute: Attribute) -> Chart:
-    """Crowded referential values are spread evenly, as in the trace."""
-    values, readings = np.array(attribute.values), across_range(attribute, 96)
-    places = (values - values[0]) / np.ptp(values)
-    if attribute.log_axis or np.diff(places).min() < 0.08:
-        places = np.linspace(0, 1, len(values))
+    values, places, readings = attribute.values, grade_places(attribute), across_range(attribute, 96)
     ticks = [(x, number(value, 4), each.name) for x, value, each in zip(places, values, attribute.grades, strict=True)]
     heights = memberships(attribute, readings)
     return Chart(attribute.name, attribute.unit, np.interp(readings, values, places), heights, ticks)

@@ -30,8 +30,10 @@ class ResultsModel(TableModel):
             titles = {Field("row"): "#", Field("diagnosis"): tr("Diagnosis"), Field("belief"): tr("Beliefs")}
             if analysis.base.utilities:
                 titles[Field("utility")] = tr("Utility")
+            if data.target is not None:
+                titles[Field("data", data.target)] = data.target
             titles[Field("flags")] = tr("Flags")
-            for name in (data.target, data.equipment, data.time, *analysis.samples.columns.values()):
+            for name in (data.equipment, data.time, *analysis.samples.columns.values()):
                 if name is not None:
                     titles[Field("data", name)] = name
         self.fields = list(titles)

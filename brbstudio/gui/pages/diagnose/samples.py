@@ -105,14 +105,14 @@ class SampleList(QWidget):
         fresh = self.model.analysis is None
         self.model.show(analysis, rows)
         if fresh:
-            self._fit_columns(analysis)
+            self._fit_columns(analysis, bool(counts["flagged"] or counts["undiagnosed"]))
         if len(rows):
             if self.position < 0:
                 self._document.select_sample(int(rows[0]))
             self.table.go_to(self.position)
         self.listed.emit()
 
-    def _fit_columns(self, analysis: Analysis) -> None:
+    def _fit_columns(self, analysis: Analysis, flagged: bool) -> None:
         self.table.fit_columns()
         width = self.table.fontMetrics().horizontalAdvance
         longest = max(width(tr("Undecided")), *(width(outcome.name) + 16 for outcome in analysis.base.outcomes))
@@ -120,7 +120,7 @@ class SampleList(QWidget):
             "row": width(str(len(analysis.data))) + 18,
             "diagnosis": min(longest + 18, 150),
             "belief": 96,
-            "flags": 120,
+            "flags": 120 if flagged else 0,
         }
         for index, field in enumerate(self.model.fields):
             if field.kind in widths:
