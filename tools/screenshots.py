@@ -1,0 +1,52 @@
+"""Takes the README's screenshots or, given a folder, every page in both languages and themes.
+
+QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1366x768x24" python -m tools.screenshots [FOLDER]
+"""
+
+import itertools
+import sys
+from pathlib import Path
+
+from benchmarks.common import private_home
+from brbstudio.gui.page import PAGES
+from tests.driver import Studio
+
+SAMPLE_FOR = {"reports": "motor", "attributes": "motor", "monitor": "belt-weigher", "service": "pcvd"}
+
+
+def for_the_readme() -> None:
+    folder = Path(__file__).resolve().parent.parent / "docs/images"
+    folder.mkdir(exist_ok=True)
+    for language, sample in (("en", "pcvd"), ("zh", "motor")):
+        studio = Studio(language)
+        studio.open(f"sample:{sample}", "diagnose")
+        result = studio.document.analysis.diagnosis
+        # The diagnosed fault with the most rivals has the most to show.
+        row = max(
+            (row for row, index in enumerate(result.diagnosis_index) if index >= 0),
+            key=lambda row: (
+                result.base.outcomes[result.leading_index[row]].role != "normal",
+                -result.beliefs[row].std(),
+            ),
+        )
+        studio.go("diagnose", row=row)
+        studio.screenshot(folder / f"diagnose-{language}.png")
+        studio.close()
+
+
+def every_page(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for language, theme in itertools.product(("zh", "en"), ("light", "dark")):
+        studio = Studio(language, theme)
+        for key in PAGES:
+            studio.open(f"sample:{SAMPLE_FOR.get(key, 'gyro')}", key)
+            studio.screenshot(folder / f"{key}-{language}-{theme}.png")
+        studio.close()
+
+
+if __name__ == "__main__":
+    private_home()
+    if len(sys.argv) > 1:
+        every_page(Path(sys.argv[1]))
+    else:
+        for_the_readme()
