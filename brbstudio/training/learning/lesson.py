@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.impute import KNNImputer
 from sklearn.neighbors import NearestNeighbors
 from sklearn.tree import DecisionTreeRegressor
 
@@ -33,6 +34,7 @@ _ROWS_FOR_HALF = 2_500
 """With this many real rows, they weigh as much as all the blends."""
 _MOST_TAUGHT = 10_000
 _MOST_TRIED = 12
+_DONORS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +91,15 @@ def teach(
     """The lesson, and each attribute's importance. Extra trees draw smooth borders, and a random forest sharp ones."""
     taught, chances = thinned(examples, weights, min(_MOST_TAUGHT, 200_000 // len(examples.outcomes)), random)
     scale, seed, rows = Scale.of(taught.readings), int(random.integers(2**31)), len(examples)
+    taught, gaps = _filled(taught, scale, random)
     progress.report(0)
     forests = list(across_cores(lambda extra: _forest(taught, scale, extra, _TREES, seed), (True, False)))
     progress.report(0.7)
     importance = np.mean([forest.feature_importances_ for forest in forests], axis=0)
     blends = blend(taught, chances, importance, random)
     asked = scale(blends)
+    # The forests answer with all readings in view, and the rules must learn to do without some.
+    blends[gaps[random.integers(len(gaps), size=BLENDS)]] = np.nan
     if examples.targets.numeric:
         estimates = np.mean([forest.predict(asked) for forest in forests], axis=0)
         answers = np.r_[examples.targets.values, estimates][:, None]
@@ -106,6 +111,23 @@ def teach(
     real = rows / (rows + _ROWS_FOR_HALF)
     shares = np.r_[real * weights, np.full(BLENDS, (1 - real) / BLENDS)]
     return Lesson(np.vstack([examples.readings, blends]), answers, shares), importance
+
+
+def _stepwise(examples: Examples) -> np.ndarray:
+    """The attributes that have nothing between one reading and the next."""
+    pairs = zip(examples.attributes, examples.readings.T, strict=True)
+    return np.array([has_categories(each) or not is_continuous(column) for each, column in pairs])
+
+
+def _filled(examples: Examples, scale: Scale, random: np.random.Generator) -> tuple[Examples, np.ndarray]:
+    """The examples with missing quantities taken from similar samples, and where that was done."""
+    gaps = np.isnan(examples.readings) & ~_stepwise(examples)
+    if not gaps.any():
+        return examples, gaps
+    tamed = np.arcsinh(scale(examples.readings))
+    imputer = KNNImputer(keep_empty_features=True).fit(random.permutation(tamed)[:_DONORS])
+    guesses = scale.restored(np.sinh(imputer.transform(tamed)))
+    return replace(examples, readings=np.where(gaps, guesses, examples.readings)), gaps
 
 
 def blend(examples: Examples, chances: np.ndarray, importance: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -123,8 +145,7 @@ def blend(examples: Examples, chances: np.ndarray, importance: np.ndarray, rando
     way, swapped = random.random((BLENDS, 1)) / 2, random.random(size) < _SWAPPED
     blends = start + np.where(swapped, 1 - way, way) * np.nan_to_num(end - start)
     blends += _JITTER * random.normal(size=size) * np.nan_to_num(readings[other] - start)
-    pairs = zip(examples.attributes, readings.T, strict=True)
-    stepwise = [has_categories(each) or not is_continuous(column) for each, column in pairs]
+    stepwise = _stepwise(examples)
     blends[:, stepwise] = np.where(swapped, end, start)[:, stepwise]
     return blends
 

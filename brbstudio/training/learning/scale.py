@@ -24,7 +24,7 @@ class Scale(NamedTuple):
             numbers.append((centre, np.median(deviations) if len(deviations) else 1.0))
         return cls(*np.array(numbers).T)
 
-    def restored(self, scaled: np.ndarray, column: int | np.ndarray) -> np.ndarray:
+    def restored(self, scaled: np.ndarray, column: int | slice | np.ndarray = _ALL) -> np.ndarray:
         return scaled.astype(float) * self.unit[column] + self.centre[column]
 
     def __call__(self, readings: np.ndarray, column: int | slice = _ALL) -> np.ndarray:
