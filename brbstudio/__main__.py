@@ -3,7 +3,7 @@
 import os
 import sys
 
-from brbstudio.cli.main import COMMANDS, run
+from brbstudio.cli.main import is_command, run_as_process
 
 
 def main() -> int:
@@ -11,8 +11,11 @@ def main() -> int:
     sys.stdout = sys.stdout or open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     sys.stderr = sys.stderr or sys.stdout
     arguments = sys.argv[1:]
-    if len(arguments) > 1 or (arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-"))):
-        return run(arguments)
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        # In the C locale, Chinese paths and column names would be garbled.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if is_command(arguments):
+        return run_as_process(arguments)
     from brbstudio.gui.start import start
 
     return start(arguments[0] if arguments else None)

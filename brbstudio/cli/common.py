@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brbstudio.core.errors import InputError
+from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress, Step
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from brbstudio.project.dataset import Dataset
     from brbstudio.project.project import Project
     from brbstudio.rules.columns import Input
+    from brbstudio.storage.tables import ReadOptions
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -41,17 +43,16 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     table.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=tr("the decimal mark: a point or a comma"))
 
 
-def read_data(path: Path, arguments: argparse.Namespace, wanted: Sequence[Input] = ()) -> Dataset:
-    from brbstudio.storage.tables import ReadOptions, read_table
+def table_options(arguments: argparse.Namespace) -> ReadOptions:
+    from brbstudio.storage.tables import ReadOptions
 
-    options = ReadOptions(
-        sheet=arguments.sheet,
-        header_row=arguments.header_row,
-        encoding=arguments.encoding,
-        separator=arguments.separator,
-        decimal=arguments.decimal,
-    )
-    table = read_table(path, options, wanted)
+    return ReadOptions(**{each.name: getattr(arguments, each.name) for each in fields(ReadOptions)})
+
+
+def read_data(path: Path, arguments: argparse.Namespace, wanted: Sequence[Input] = ()) -> Dataset:
+    from brbstudio.storage.tables import read_table
+
+    table = read_table(path, table_options(arguments), wanted)
     notify(table.notices)
     return table.data
 
@@ -76,10 +77,17 @@ def open_model_and_data(arguments: argparse.Namespace) -> tuple[Project, Dataset
     return replace(project, data=data), data
 
 
-def refuse_overwriting(output: Path | None, *inputs: str | Path | None) -> None:
-    """For results that would destroy what they were made from."""
-    if output and output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
-        raise InputError(tr("{file}: this is one of the input files. Choose another name for the output.", file=output))
+def check_output(output: Path | None, *inputs: str | Path | None) -> None:
+    """Before the work starts: whether its result can be written, and would destroy nothing that it was made from."""
+    if output is None:
+        return
+    with naming(output):
+        output.parent.stat()
+        if not output.is_file():
+            return
+        for each in (Path(each) for each in inputs if each and os.path.exists(each)):  # noqa: PTH110
+            if output.samefile(each) or each.resolve() in output.resolve().parents:
+                raise InputError(tr("This is one of the input files. Choose another name for the output."))
 
 
 def notify(lines: Iterable[object]) -> None:

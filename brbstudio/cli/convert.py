@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     from brbstudio.storage.models import read_model, write_model
 
     output, to_project = arguments.output, arguments.output.suffix.lower() == ".brb"
-    common.refuse_overwriting(output, arguments.input)
+    common.check_output(output, arguments.input)
     model = read_model(arguments.input)
     if not (to_project and model.is_whole and Path(arguments.input).suffix.lower() == ".brb"):
         with naming(arguments.input):

@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     from brbstudio.workflows.diagnose import analyse, results_table, results_with_data
     from brbstudio.workflows.priorities import constraints_of, prioritise
 
-    common.refuse_overwriting(arguments.output, arguments.model, arguments.data)
+    common.check_output(arguments.output, arguments.model, arguments.data)
     project, data = common.open_model_and_data(arguments)
     with common.progress_bar() as progress:
         analysis = analyse(project.base, data, progress)

@@ -25,7 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
     from brbstudio.workflows import compare, evaluate
 
     for output in (arguments.output, arguments.predictions):
-        common.refuse_overwriting(output, arguments.model, arguments.data)
+        common.check_output(output, arguments.model, arguments.data)
+    if arguments.output and arguments.predictions and arguments.output.resolve() == arguments.predictions.resolve():
+        raise InputError(tr("{file}: the scores and the predictions each need a file.", file=arguments.output))
     examples = open_examples(arguments)
     if arguments.compare or arguments.study:
         with common.progress_bar() as progress:

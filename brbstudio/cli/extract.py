@@ -5,12 +5,6 @@ from pathlib import Path
 from brbstudio.cli import common
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
-from brbstudio.project.project import Project
-from brbstudio.storage.documents import read_reports
-from brbstudio.storage.models import read_model
-from brbstudio.storage.tables import ReadOptions
-from brbstudio.storage.thesauri import read_thesaurus
-from brbstudio.workflows.extract import find_proposals, proposal_table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +24,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.project and not (arguments.thesaurus and arguments.reports):
         arguments.refuse(tr("Give REPORT and --thesaurus, or --project."))
-    common.refuse_overwriting(arguments.output, arguments.thesaurus, arguments.project, *arguments.reports)
+    from brbstudio.project.project import Project
+    from brbstudio.storage.documents import read_reports
+    from brbstudio.storage.models import read_model
+    from brbstudio.storage.thesauri import read_thesaurus
+    from brbstudio.workflows.extract import find_proposals, proposal_table
+
+    common.check_output(arguments.output, arguments.thesaurus, arguments.project, *arguments.reports)
     project = read_model(arguments.project).project if arguments.project else Project()
     reports = replace(project.reports, as_published=arguments.as_published or project.reports.as_published)
     if arguments.thesaurus:
@@ -39,17 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not (words.attributes and words.faults):
         raise InputError(tr("The thesaurus needs at least one attribute and one fault."))
     with common.progress_bar() as progress:
-        batch = read_reports(
-            arguments.reports,
-            arguments.column,
-            ReadOptions(
-                sheet=arguments.sheet,
-                header_row=arguments.header_row,
-                encoding=arguments.encoding,
-                separator=arguments.separator,
-            ),
-            progress.part(0, 0.3),
-        )
+        options = common.table_options(arguments)
+        batch = read_reports(arguments.reports, arguments.column, options, progress.part(0, 0.3))
         if arguments.reports:
             reports = replace(reports, documents=()).with_documents(batch.reports)
         if not reports.documents:

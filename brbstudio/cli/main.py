@@ -1,13 +1,14 @@
 """Each command is the module of its name, with `configure(parser)` and `run(arguments) -> int`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
 
-from brbstudio.core.errors import InputError
+from brbstudio.core.errors import InputError, cause_of
 from brbstudio.core.language import set_language, system_language, tr
 
 COMMANDS: dict[str, Callable[[], str]] = {
@@ -23,6 +24,23 @@ COMMANDS: dict[str, Callable[[], str]] = {
 }
 
 
+def is_command(arguments: list[str]) -> bool:
+    """Whether this is a command, though perhaps a mistyped one, and not a MODEL to open in the window."""
+    if len(arguments) != 1:
+        return bool(arguments)
+    (word,) = arguments
+    return word.startswith("-") or (word.isascii() and word.isalpha())
+
+
+def run_as_process(arguments: list[str]) -> int:
+    """Searching the libraries' objects for garbage, as they load and again at exit, would take a third of a run."""
+    gc.set_threshold(500_000)
+    try:
+        return run(arguments)
+    finally:
+        gc.freeze()
+
+
 def run(arguments: list[str]) -> int:
     """0 on success, 1 for a problem in the input and 2 for a wrong call."""
     set_language(system_language())
@@ -35,17 +53,22 @@ def run(arguments: list[str]) -> int:
         command = import_module(f"brbstudio.cli.{arguments[0]}")
         parser = argparse.ArgumentParser(f"brbstudio {arguments[0]}", description=COMMANDS[arguments[0]]())
         command.configure(parser)
-        return command.run(parser.parse_intermixed_args(arguments[1:]))
+        status = command.run(parser.parse_intermixed_args(arguments[1:]))
+        sys.stdout.flush()
+        return status
     except InputError as error:
         print(f"brbstudio: {error}", file=sys.stderr)
         return 1
     except MemoryError:
         print(f"brbstudio: {tr('There is not enough memory for this.')}", file=sys.stderr)
         return 1
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain when it flushes at exit.
+    except OSError as error:
+        # Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if isinstance(error, BrokenPipeError):  # The reader has gone, as `head` does.
+            return 0
+        print(f"brbstudio: {error.filename or tr('Output')}: {cause_of(error)}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

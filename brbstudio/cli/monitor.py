@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brbstudio.cli.common import add_table_options, notify, progress_bar, read_data, refuse_overwriting, write_frame
+from brbstudio.cli.common import add_table_options, check_output, notify, progress_bar, read_data, write_frame
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.monitor.settings import split_channels
@@ -69,7 +69,7 @@ def _recorded(arguments: argparse.Namespace, method: Method) -> None:
     from brbstudio.storage.recordings import recording_from
     from brbstudio.workflows.monitoring import analyse_recording, describe, window_table
 
-    refuse_overwriting(arguments.output, arguments.source, arguments.project)
+    check_output(arguments.output, arguments.source, arguments.project)
     channels = arguments.channels or method.detection.channels
     data = read_data(Path(arguments.source), arguments, [Input(name) for name in channels])
     recording, notices = recording_from(data, channels)

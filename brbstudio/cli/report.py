@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         if sys.platform == "linux":
             lines.append(tr("On Debian or Ubuntu, run: {command}", command=f"sudo apt install {_DEBIAN_PACKAGES}"))
         raise InputError("\n".join(lines)) from error
-    common.refuse_overwriting(arguments.output, arguments.model, arguments.data)
+    common.check_output(arguments.output, arguments.model, arguments.data)
     describe = (_review if arguments.review else _diagnosis)(arguments, Path(arguments.model).name)
     with common.progress_bar() as progress:
         write_report(describe, arguments.output, arguments.language, progress)

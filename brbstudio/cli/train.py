@@ -25,10 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from brbstudio.rules.wording import beliefs_text
-    from brbstudio.storage.models import write_model
+    from brbstudio.storage.models import check_written_form, write_model
     from brbstudio.workflows import evaluate, train
 
-    common.refuse_overwriting(arguments.output, arguments.model, arguments.data)
+    common.check_output(arguments.output, arguments.model, arguments.data)
+    check_written_form(arguments.output)
     examples = open_examples(arguments)
     with common.progress_bar() as progress:
         candidate = train.train(examples, progress, keep_back=wants_split(arguments))

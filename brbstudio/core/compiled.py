@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -13,9 +13,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_jit: Any = partial(numba.njit, nogil=True, cache=True, error_model="numpy")
-
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _jit(function: _Function, **options: Any) -> _Function:
+    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # Neither the install folder nor the home can be written: compile at each start.
+        dispatcher.enable_caching()
+    return dispatcher
 
 
 def compiled(function: _Function) -> _Function:

@@ -17,14 +17,15 @@ def naming(file: object) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
     except OSError as error:
-        raise InputError(f"{file}: {_cause(error)}") from error
+        raise InputError(f"{file}: {cause_of(error)}") from error
 
 
-def _cause(error: OSError) -> str:
+def cause_of(error: OSError) -> str:
     causes = {
         errno.ENOENT: tr("There is no such file or folder."),
         errno.EISDIR: tr("This is a folder, not a file."),
         errno.ENOSPC: tr("The disk is full. Free some space or choose another disk."),
+        errno.EFBIG: tr("The file would be larger than this disk allows. Choose another disk."),
         errno.EROFS: tr("The folder is read-only. Choose another folder."),
         errno.EACCES: tr("Access is denied. The file may be open in Excel, or its folder may be read-only."),
     }

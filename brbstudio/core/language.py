@@ -53,6 +53,12 @@ def tr(text: str, /, **values: object) -> str:
     return template.format(**values) if values else template
 
 
+def brief(text: object, most: int = 80) -> str:
+    """A user's text for a message. Without a bound, one long name would be copied into thousands of them."""
+    whole = str(text)
+    return whole if len(whole) <= most else whole[: most - 1] + "…"
+
+
 def listed(items: Iterable[object], most: int | None = None) -> str:
     """Join items as a list in a sentence, cut short after `most`."""
     words = [str(item) for item in items]

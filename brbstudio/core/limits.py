@@ -13,7 +13,11 @@ MAX_OUTCOMES = 500
 MAX_FILE_BYTES = 2 * 1024**3
 """A table or project, after unpacking."""
 MAX_JSON_BYTES = 256 * 1024**2
+MAX_PACKING = 200
+"""How many times its size a workbook or Word document may unpack to, once that is more than `HARMLESS_BYTES`."""
+HARMLESS_BYTES = 32 * 1024**2
 MAX_FORMULA_LENGTH = 500
+MAX_WEIGHT = 1e12
 
 
 def refuse_above(limit: int, count: int, what: str) -> None:

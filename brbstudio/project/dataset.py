@@ -46,6 +46,7 @@ class Dataset:
 
         ids = pl.int_range(1, frame.height + 1, eager=True)
         rows = pl.DataFrame({"id": ids, "line": ids + 1 if lines is None else pl.Series(lines, dtype=pl.Int64)})
+        name = name.encode(errors="replace").decode()  # A file's name in another encoding could not be saved.
         return cls(new_id(), name, Table(frame.cast(pl.String)), Table(rows), **more)
 
     def __len__(self) -> int:

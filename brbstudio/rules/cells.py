@@ -10,27 +10,8 @@ from brbstudio.rules.columns import name_key
 
 MISSING_MARKERS = [
     *("", "n/a", "#n/a", "n.a.", "na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing"),
-    *(
-        "-",
-        "--",
-        "---",
-        "—",
-        "——",
-        "–",
-        "−",
-        "―",
-        "/",
-        "\\",
-        "\\n",
-        "?",
-        "无",
-        "空",
-        "缺",
-        "缺失",
-        "缺测",
-        "未测",
-        "无数据",
-    ),
+    *("-", "--", "---", "—", "——", "–", "−", "―", "/", "\\", "\\n", "?"),
+    *("无", "空", "缺", "缺失", "缺测", "未测", "无数据"),
 ]
 """In lower case. Excel's other error values, such as `#DIV/0!`, are unreadable: someone should look at them."""
 
@@ -43,7 +24,7 @@ _GROUPED = rf"^[+-]?[1-9][0-9]{{0,2}}({_GROUP_MARK}[0-9]{{3}})+(\.[0-9]*)?$"
 
 def as_text(column: Any) -> pl.Series:
     """Any column (polars, pandas, numpy or a list) as text."""
-    if isinstance(column, pl.Series):
+    if isinstance(column, pl.Series) and not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration)):
         return column.cast(pl.String)
     return pl.Series([None if cell is None else str(cell) for cell in column], dtype=pl.String)
 
@@ -58,6 +39,8 @@ def to_numbers(column: Any, fraction: bool = False) -> np.ndarray:
         return column.cast(pl.Float64).to_numpy()
     if getattr(getattr(column, "dtype", None), "kind", "O") in "fiub" and np.asarray(column).dtype.kind in "fiub":
         return np.asarray(column, dtype=float)
+    if not isinstance(column, pl.Series):
+        column = [int(cell) if isinstance(cell, bool | np.bool_) else cell for cell in column]
     text = as_text(column)
     numbers = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     if len(odd := np.flatnonzero(np.isnan(numbers) & text.is_not_null().to_numpy())):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from brbstudio.core import limits
 from brbstudio.core.errors import InputError
-from brbstudio.core.language import current_language, listed, tr
+from brbstudio.core.language import brief, current_language, listed, tr
 from brbstudio.core.memo import Same
 from brbstudio.rules.parts import Attribute, Outcome, Rule
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 BELIEF_TOLERANCE = 1e-9
 _MOST_LISTED = 30
+_NARROWEST = 1e-100  # of the span: the square of a distance in widths must not overflow
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +45,11 @@ def rule_place(index: int) -> str:
 
 
 def attribute_place(name: object) -> str:
-    return tr("Attribute “{name}”", name=name)
+    return tr("Attribute “{name}”", name=brief(name))
 
 
 def outcome_place(name: object) -> str:
-    return tr("Outcome “{name}”", name=name)
+    return tr("Outcome “{name}”", name=brief(name))
 
 
 def raise_errors(problems: Iterable[Problem]) -> None:
@@ -115,8 +116,8 @@ def attribute_errors(attribute: Attribute) -> Iterator[Problem]:
         yield problem(tr("A grade has no name."), field="grades")
     for name in _repeated(grade.name for grade in grades) or _repeated(grade.id for grade in grades):
         yield problem(tr("The grade “{name}” is listed more than once.", name=name), field="grades")
-    if not 0 <= attribute.weight < math.inf:
-        yield problem(_negative_weight(attribute.weight), field="weight")
+    if not 0 <= attribute.weight <= limits.MAX_WEIGHT:
+        yield problem(_bad_weight(attribute.weight), field="weight")
     if attribute.normal_grade is not None and attribute.normal_index is None:
         message = tr("The normal grade “{name}” is not one of its grades.", name=attribute.normal_grade)
         yield problem(message, field="normal_grade")
@@ -142,6 +143,10 @@ def _curve_errors(attribute: Attribute) -> Iterator[tuple[str, str]]:
             yield "widths", tr("A width must be above 0, not {value}.", value=grade.width)
     if any(not 0 < high - low < math.inf for low, high in pairwise(values)):
         yield "values", tr("Referential values must ascend, but they are {values}.", values=listed(values))
+    elif attribute.membership == "gaussian" and len(values) > intervals > 0:
+        narrowest = min(attribute.widths)
+        if 0 < narrowest < (values[-1] - values[0]) * _NARROWEST:
+            yield "widths", tr("The width {value} is too small for these referential values.", value=narrowest)
     if len(attribute.exponents) != intervals:
         count = len(attribute.exponents)
         yield (
@@ -155,7 +160,9 @@ def _curve_errors(attribute: Attribute) -> Iterator[tuple[str, str]]:
         yield "limits", tr("The lower limit must be below the upper: {values}.", values=listed(attribute.limits))
 
 
-def _negative_weight(value: float) -> str:
+def _bad_weight(value: float) -> str:
+    if value > limits.MAX_WEIGHT:
+        return tr("A weight must be at most {most:g}, not {value}.", most=limits.MAX_WEIGHT, value=value)
     return tr("A weight must be 0 or more, not {value}.", value=value)
 
 
@@ -167,8 +174,8 @@ def _errors_in_rules(
     language: str,
 ) -> list[Problem]:
     """Cached, because dragging a curve leaves the rules as they are."""
-    grades = {key: (name, ids) for key, name, ids in attributes}
-    outcome_names = dict(outcomes)
+    grades = {key: (brief(name), ids) for key, name, ids in attributes}
+    outcome_names = {key: brief(name) for key, name in outcomes}
     repeated = set(_repeated(rule.id for rule in rules.value))
     problems = []
     for index, rule in enumerate(rules.value):
@@ -194,8 +201,8 @@ def _rule_errors(
     for key, weight in rule.attribute_weights.items():
         if key not in grades:
             yield tr("There is no attribute “{name}”.", name=key), "attribute_weights", None, None
-        elif not 0 <= weight < math.inf:
-            yield _negative_weight(weight), "attribute_weights", key, None
+        elif not 0 <= weight <= limits.MAX_WEIGHT:
+            yield _bad_weight(weight), "attribute_weights", key, None
     for key, belief in rule.beliefs.items():
         if key not in outcomes:
             yield tr("There is no outcome “{name}”.", name=key), "beliefs", None, None
@@ -204,5 +211,5 @@ def _rule_errors(
             yield message, "beliefs", None, key
     if (total := sum(rule.beliefs.values())) > 1 + BELIEF_TOLERANCE:
         yield tr("The beliefs add up to {total:.6g}, which is more than 1.", total=total), "beliefs", None, None
-    if not 0 <= rule.weight < math.inf:
-        yield _negative_weight(rule.weight), "weight", None, None
+    if not 0 <= rule.weight <= limits.MAX_WEIGHT:
+        yield _bad_weight(rule.weight), "weight", None, None

@@ -5,13 +5,13 @@ from __future__ import annotations
 import difflib
 import reprlib
 from dataclasses import asdict, replace
-from functools import partial
-from typing import Annotated, Any, TypeVar
+from functools import lru_cache, partial
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from brbstudio.core.errors import InputError
-from brbstudio.core.language import tr
+from brbstudio.core.language import brief, current_language, tr
 from brbstudio.rules import checks
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import Problem
@@ -115,7 +115,7 @@ def parse(document: Any) -> tuple[RuleBase, list[Problem]]:
     names = _Names(attributes, outcomes)
     rules = tuple(names.rule(item, index, problems) for index, item in enumerate(form.rules))
     base = RuleBase(attributes, outcomes, rules, form.combination, form.name, form.description)
-    return base, problems + base.errors
+    return base, _without_repeated_notices(problems) + base.errors
 
 
 def _validated(form: type[_AnyForm], item: Any, place: str, problems: list[Problem]) -> _AnyForm:
@@ -123,12 +123,9 @@ def _validated(form: type[_AnyForm], item: Any, place: str, problems: list[Probl
     if not isinstance(item, dict):
         problems.append(Problem(place, tr("Expected keys and values, but found {value}.", value=reprlib.repr(item))))
         return form()
-    for key in item.keys() - _KEYS[form]:
-        # A misspelt key would silently change the result; any other is the user's own annotation.
-        if meant := difflib.get_close_matches(str(key).casefold(), _KEYS[form], 1, 0.75):
-            problems.append(Problem(place, tr("Unknown key “{key}”. Did you mean “{meant}”?", key=key, meant=meant[0])))
-        else:
-            problems.append(Problem(place, tr("The unknown key “{key}” was ignored.", key=key), "warning"))
+    for key in item:
+        if key not in _KEYS[form]:
+            problems.append(Problem(place, *_about_unknown(brief(key), form, current_language())))
     try:
         return form.model_validate(item)
     except ValidationError as failure:
@@ -136,6 +133,25 @@ def _validated(form: type[_AnyForm], item: Any, place: str, problems: list[Probl
     for key, value in reversed(faulty.items()):
         problems.append(Problem(place, tr("“{key}” cannot be {value}.", key=key, value=reprlib.repr(value))))
     return form.model_validate({key: value for key, value in item.items() if key not in faulty})
+
+
+@lru_cache(maxsize=256)
+def _about_unknown(key: str, form: type[_Form], language: str) -> tuple[str, Literal["error", "warning"]]:
+    """A misspelt key would silently change the result; any other is the user's own annotation."""
+    if meant := difflib.get_close_matches(key.casefold(), _KEYS[form], 1, 0.75):
+        return tr("Unknown key “{key}”. Did you mean “{meant}”?", key=key, meant=meant[0]), "error"
+    return tr("The unknown key “{key}” was ignored.", key=key), "warning"
+
+
+def _without_repeated_notices(problems: list[Problem]) -> list[Problem]:
+    """A key of the user's own may stand in every rule. It is named where it stands first."""
+    seen: set[str] = set()
+    kept = []
+    for problem in problems:
+        if problem.severity == "error" or problem.rule or problem.message not in seen:
+            kept.append(problem)
+            seen.add(problem.message)
+    return kept
 
 
 def _label(item: Any, index: int) -> object:
@@ -183,6 +199,15 @@ class _Names:
         self.attributes = {attribute.name: attribute.id for attribute in attributes}
         self.grades = {each.name: {grade.name: grade.id for grade in each.grades} for each in attributes}
         self.outcomes = {outcome.name: outcome.id for outcome in outcomes}
+        self._spellings: dict[tuple[str, str], list[str]] = {}
+        for attribute, grades in self.grades.items():
+            for grade in grades:
+                self._spellings.setdefault((attribute, name_key(grade)), []).append(grade)
+
+    def _spelt(self, attribute: str, grade: str) -> str:
+        """The one known grade that differs at most in case, width and spaces."""
+        alike = self._spellings.get((attribute, name_key(grade)), [])
+        return alike[0] if len(alike) == 1 else grade
 
     def rule(self, item: Any, index: int, problems: list[Problem]) -> Rule:
         place = checks.rule_place(index)
@@ -202,9 +227,10 @@ class _Names:
             if (known := self.grades.get(name)) is None:
                 continue
             chosen = (given,) if isinstance(given, str) else given
-            chosen = tuple(_spelt(grade, known) for grade in chosen)
+            chosen = tuple(grade if grade in known else self._spelt(name, grade) for grade in chosen)
             if unknown := [grade for grade in chosen if grade not in known]:
-                problems += [problem(tr("“{name}” has no grade “{grade}”.", name=name, grade=each)) for each in unknown]
+                for each in unknown:
+                    problems.append(problem(tr("“{name}” has no grade “{grade}”.", name=brief(name), grade=each)))
             else:
                 conditions[self.attributes[name]] = tuple(dict.fromkeys(known[grade] for grade in chosen))
         beliefs, weights = _renamed(form.beliefs, self.outcomes), _renamed(form.attribute_weights, self.attributes)
@@ -214,12 +240,6 @@ class _Names:
             problems.append(problem(message, "warning"))
             return replace(rule, beliefs={outcome: belief / total for outcome, belief in beliefs.items()})
         return rule
-
-
-def _spelt(name: str, known: dict[str, str]) -> str:
-    """The one known name that differs at most in case, width and spaces."""
-    alike = [] if name in known else [each for each in known if name_key(each) == name_key(name)]
-    return alike[0] if len(alike) == 1 else name
 
 
 def _renamed(numbers: dict[str, float], names: dict[str, str]) -> dict[str, float]:

@@ -6,7 +6,7 @@ categorical one is the position of its grade, and a derived one is already compu
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -40,15 +40,17 @@ def _input(attribute: Attribute) -> Input:
 
 def encode(base: RuleBase, X: Any) -> np.ndarray:
     """Encode rows × `base.inputs`, or a data frame or mapping by column name."""
+    if type(X) is not np.ndarray and isinstance(X, np.ndarray):  # A masked reading is missing.
+        X = np.where(X.mask, None, X.data) if np.ma.is_masked(X) else np.asarray(X)
     if isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.shape[1:] == (len(base.attributes),) and _direct(base):
         return X
     inputs = inputs_of(base)
     if isinstance(X, Mapping) or hasattr(X, "columns"):
-        labels = {str(label): label for label in (X if isinstance(X, Mapping) else X.columns)}
-        found = match_columns(inputs, [str(label) for label in (X if isinstance(X, Mapping) else X.columns)]).complete()
-        columns = [X[labels[found[each.name]]] for each in inputs]
+        columns = _by_name(inputs, X)
     else:
         table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+        if table.shape == (0,):
+            table = np.empty((0, len(inputs)))
         if table.ndim != 2 or table.shape[1] != len(inputs):
             names = listed(each.name for each in inputs)
             message = tr(
@@ -62,15 +64,29 @@ def encode(base: RuleBase, X: Any) -> np.ndarray:
     return derive(base, {each.name: read_input(each, column) for each, column in zip(inputs, columns, strict=True)})
 
 
+def _by_name(inputs: list[Input], X: Any) -> list[Any]:
+    labels = list(X if isinstance(X, Mapping) else X.columns)
+    names = [str(label) for label in labels]
+    found = match_columns(inputs, names).complete()
+    columns = [X[labels[names.index(found[each.name])]] for each in inputs]
+    sized = all(isinstance(column, Sized) and not isinstance(column, str | bytes) for column in columns)
+    if not sized or len(set(map(len, columns))) > 1:
+        raise InputError(tr("Each column needs a list of readings, and all lists the same length."))
+    return [np.where(each.mask, None, each.data) if isinstance(each, np.ma.MaskedArray) else each for each in columns]
+
+
 def encode_one(base: RuleBase, sample: Any) -> np.ndarray:
     """Encode one row. In a mapping, None stands for a missing reading."""
     if hasattr(sample, "columns"):
         if len(sample) != 1:
             raise InputError(tr("A trace takes one sample, not {count}.", count=len(sample)))
         return encode(base, sample)[0]
-    if hasattr(sample, "items"):
+    # A row of a data frame without names counts by position.
+    if hasattr(sample, "items") and not all(isinstance(name, int) for name, _ in sample.items()):
         return encode(base, {name: [value] for name, value in sample.items()})[0]
-    return encode(base, sample[None] if isinstance(sample, np.ndarray) else [sample])[0]
+    if isinstance(sample, np.ndarray):
+        return encode(base, sample if sample.ndim == 2 and len(sample) == 1 else sample[None])[0]
+    return encode(base, [sample])[0]
 
 
 def read_input(wanted: Input, column: Sequence[Any] | Any) -> np.ndarray:

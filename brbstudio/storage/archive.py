@@ -21,6 +21,7 @@ from brbstudio.project.project import Project
 from brbstudio.project.table import Table
 from brbstudio.rules.checks import refuse_oversize
 from brbstudio.storage.atomic import replacing
+from brbstudio.storage.sizes import open_zip
 
 FORMAT = 1
 _CONTENT = "project.json"
@@ -68,9 +69,8 @@ def save_project(project: Project, path: Path, progress: Progress | None = None)
 def load_project(path: Path) -> Project:
     with naming(path), path.open("rb") as stream:
         try:
-            with zipfile.ZipFile(stream) as archive:
-                sizes = [(member.filename, member.file_size) for member in archive.infolist()]
-                _refuse_oversize(dict(sizes).get(_CONTENT, 0), sum(size for _, size in sizes))
+            with open_zip(stream, limits.MAX_FILE_BYTES) as archive:
+                _refuse_oversize(sum(each.file_size for each in archive.infolist() if each.filename == _CONTENT), 0)
                 return read_project(zipfile.Path(archive))
         except (*_DAMAGE, OSError) as error:
             raise _damaged(str(error)) from error

@@ -18,6 +18,7 @@ from brbstudio.project.dataset import Dataset
 from brbstudio.project.reports import Report
 from brbstudio.rules.columns import Input, match_columns
 from brbstudio.storage.decoding import decode
+from brbstudio.storage.sizes import open_office_zip
 from brbstudio.text.cleaning import clean_term
 from brbstudio.text.proposals import MAX_CHARACTERS
 from brbstudio.text.words import built_in
@@ -143,8 +144,8 @@ def _word_reports(path: Path, name: str) -> list[Report]:
     lines: list[str] = []
     cases: list[Report] = []
     try:
-        with zipfile.ZipFile(path) as archive:
-            limits.refuse_above(MAX_DOCUMENT_BYTES, sum(each.file_size for each in archive.infolist()), tr("bytes"))
+        with path.open("rb") as stream:
+            open_office_zip(stream, MAX_DOCUMENT_BYTES)
         for block in docx.Document(str(path)).iter_inner_content():
             if not isinstance(block, Table):
                 lines.append(_paragraph_text(block))
@@ -161,7 +162,7 @@ def _word_reports(path: Path, name: str) -> list[Report]:
                 lines += ["\n" + "：".join(filter(None, dict.fromkeys(row))) for row in rows] + [""]
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, OpcError, LxmlError, KeyError, ValueError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, OpcError, LxmlError, KeyError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(tr("This is not a Word document, or it is damaged.")) from error
     return [Report.of(name, "\n".join(lines)), *cases]
 

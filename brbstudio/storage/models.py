@@ -1,22 +1,16 @@
 """Opens and writes a MODEL in any of its forms: a project, a rule base as JSON or as a table, or `sample:NAME`."""
 
-import json
-from collections import Counter
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from brbstudio.core import limits
 from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.project import Project
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import Problem, raise_errors
-from brbstudio.rules.exchange import parse
-from brbstudio.storage.atomic import replacing
-from brbstudio.storage.decoding import decode
+from brbstudio.storage.json_files import read_json, write_json
 
 SAMPLE_PREFIX = "sample:"
 _WRITTEN_TABLES = (".xlsx", ".csv", ".tsv", ".txt")
@@ -69,6 +63,8 @@ def read_model(model: str | Path, known: RuleBase | None = None, progress: Progr
         base, problems, lines = read_rule_table(path, known or RuleBase(), progress)
         return Model(Project(base), problems, lines)
     else:
+        from brbstudio.rules.exchange import parse
+
         with naming(path):
             if path.suffix.lower() != ".json":
                 raise _unknown_form()
@@ -85,6 +81,12 @@ def read_checked_model(model: str | Path) -> Model:
     return opened
 
 
+def check_written_form(path: Path) -> None:
+    with naming(path):
+        if path.suffix.lower() not in (".brb", ".json", *_WRITTEN_TABLES):
+            raise _unknown_form()
+
+
 def write_model(project: Project, path: Path, progress: Progress | None = None) -> None:
     """Write the project, or its rule base alone, by the file's ending."""
     if path.suffix.lower() == ".brb":
@@ -92,41 +94,15 @@ def write_model(project: Project, path: Path, progress: Progress | None = None) 
 
         save_project(project, path, progress)
         return
+    check_written_form(path)
     with naming(path):
-        if path.suffix.lower() not in (".json", *_WRITTEN_TABLES):
-            raise _unknown_form()
         raise_errors(project.base.errors)
     if path.suffix.lower() in _WRITTEN_TABLES:
         from brbstudio.storage.rule_tables import write_rule_table
 
         write_rule_table(project.base, path, progress)
         return
-    with replacing(path) as stream:
-        stream.write(json.dumps(project.base.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
-
-
-def read_json(path: Path) -> Any:
-    limits.refuse_above(limits.MAX_JSON_BYTES, path.stat().st_size, tr("bytes"))
-    text, _ = decode(path.read_bytes())
-    try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        message = tr(
-            "Line {line}, column {column}: this is not valid JSON ({cause}).",
-            line=error.lineno,
-            column=error.colno,
-            cause=error.msg,
-        )
-        raise InputError(message) from error
-    except RecursionError as error:
-        raise InputError(tr("Its brackets are nested too deeply.")) from error
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(document := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InputError(tr("The key “{key}” stands twice in one place: {keys}.", key=key, keys=listed(document, 6)))
-    return document
+    write_json(project.base.to_dict(), path)
 
 
 def _read_sample(name: str) -> Project:

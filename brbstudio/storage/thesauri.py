@@ -1,6 +1,5 @@
 """A thesaurus as JSON, or as a table with the columns kind, term and words."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,8 +10,8 @@ import polars as pl
 from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import LANGUAGES, listed, tr, using_language
 from brbstudio.rules.columns import name_key
-from brbstudio.storage.atomic import replacing
-from brbstudio.storage.models import read_json
+from brbstudio.rules.fields import number_or_none
+from brbstudio.storage.json_files import read_json, write_json
 from brbstudio.storage.tables import Grid, read_grids, write_table
 from brbstudio.text.thesaurus import Thesaurus
 
@@ -60,11 +59,7 @@ def from_entries(rows: list[Entry]) -> Thesaurus:
 
 
 def _share(words: tuple[str, ...]) -> float | None:
-    text = ".".join(words)  # A decimal comma was taken for a separator.
-    try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        return None
+    return number_or_none(".".join(words))  # A decimal comma was taken for a separator.
 
 
 def read_thesaurus(path: Path) -> Thesaurus:
@@ -114,8 +109,7 @@ def _unknown_kind() -> str:
 
 def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:
     if path.suffix.lower() == ".json":
-        with replacing(path) as stream:
-            stream.write(json.dumps(thesaurus.to_dict(), ensure_ascii=False, indent=1).encode() + b"\n")
+        write_json(thesaurus.to_dict(), path)
         return
     rows = [(kind_names()[kind], term, "; ".join(words)) for kind, term, words in entries(thesaurus)]
     schema = dict.fromkeys(column_names().values(), pl.String)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_col_to_name
@@ -38,9 +39,11 @@ class Block:
     left: int
     rows: list[Row] = field(default_factory=list)
     """None is empty."""
+    moved: dict[int, int] = field(default_factory=dict)
+    """For each column that was made from another, that other."""
 
     def place(self, row: Row, column: int) -> str:
-        cell = f"{xl_col_to_name(self.left + column)}{row.line}"
+        cell = f"{xl_col_to_name(self.left + self.moved.get(column, column))}{row.line}"
         if self.sheet:
             return tr("Sheet “{sheet}”, cell {cell}", sheet=self.sheet, cell=cell)
         return tr("Cell {cell}", cell=cell)
@@ -60,6 +63,8 @@ def named_value(text: str) -> tuple[str, float] | None:
 
 def find_blocks(grid: Grid) -> list[Block]:
     rows = [Row(line, cells) for line, cells in zip(grid.lines.to_list(), grid.rows(), strict=True)]
+    if blocks := _titled_blocks(rows, grid.name):
+        return blocks
     used = [column.null_count() < len(column) for column in grid.cells]
     starts = [place for place, filled in enumerate(used) if filled and not (place and used[place - 1])]
     starts[1:] = [start for start in starts[1:] if _starts_a_table(rows[:40], start)]
@@ -68,6 +73,27 @@ def find_blocks(grid: Grid) -> list[Block]:
         for start, end in zip(starts, [*starts[1:], len(used)], strict=False)
         for block in _stacked([Row(row.line, row.cells[start:end]) for row in rows], grid.name, start)
     ]
+
+
+def _titled_blocks(rows: list[Row], sheet: str) -> list[Block]:
+    """Our own CSV file. Its titles say what each block is, however the columns were moved or added to."""
+    titles: dict[str, int] = {}
+    for place, row in enumerate(rows):
+        for cell in row.cells:
+            if cell.startswith("[") and (key := meaning(cell)) in _TITLES and len(row.filled) < 3:
+                titles[key] = place
+    if not titles.keys() >= {"rules", "attributes", "grades", "outcomes"} or "value" in titles:
+        return []
+    blocks = []
+    for (start, kind), (end, _) in pairwise(sorted([(len(rows), ""), *((at, key) for key, at in titles.items())])):
+        body = list(dropwhile(lambda row: len(row.filled) < 2, rows[start + 1 : end]))
+        if not body:
+            return []
+        own = [place for place, cell in enumerate(body[0].cells) if meaning(cell) or prefixed(cell)[0]]
+        if kind == "grades" and _kind(body[0].cells, [], "") != kind:
+            return []
+        blocks.append(Block(kind, sheet, 0, [row for row in body if any(row.cells[place] for place in own)] or body))
+    return blocks
 
 
 def _starts_a_table(rows: list[Row], start: int) -> bool:
@@ -122,6 +148,8 @@ def _kind(cells: Sequence[str], below: Sequence[str], title: str) -> str:
         return "grades"
     if not keys or found & {"then", "outcomes", "rule_weight"} or any(prefixed(cell)[0] for cell in cells):
         return ""
+    if title in ("attributes", "outcomes") and {title[:-1], "id"} <= found:
+        return title
     unknown = sum(bool(cell) and not key for cell, key in zip(cells, keys, strict=True))
     if keys[0] == "outcome" and found & _OUTCOME_WORDS and unknown < 2:
         return "outcomes"

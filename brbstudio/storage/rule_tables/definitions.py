@@ -67,7 +67,7 @@ class Definitions:
         for block in sorted(blocks, key=lambda each: each.kind != "attributes"):
             if block.kind == "matrix":
                 self._read_matrix(block, titles)
-            elif block.kind != "rules":
+            else:
                 getattr(self, f"_read_{block.kind}")(block)
 
     def attribute(self, title: str) -> Form:

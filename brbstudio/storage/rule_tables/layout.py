@@ -85,8 +85,6 @@ class Layout:
 
     def _is_remark(self, row: Row) -> bool:
         filled = row.filled
-        if row is self.block.rows[-1] and meaning(row.cells[0]) == "total" and all(map(is_number, filled[1:])):
-            return True
         return len(filled) == 1 and bool(row.cells[0]) and (len(filled[0]) > 30 or bool(re.search("[:：]", filled[0])))
 
     def having(self, role: str) -> list[Column]:
@@ -128,8 +126,9 @@ class Layout:
             for column in columns:
                 column.role = "then" if column.numeric else "if"
             return
+        beliefs = [each for each in numbers if each.filled] + self.having("then")
         last_belief = max(
-            (each.place for each in columns if each.numeric and each.filled), default=len(self.header.cells)
+            (self.block.moved.get(each.place, each.place) for each in beliefs), default=len(self.header.cells)
         )
         columns = [each for each in columns if each.place <= last_belief or each.numeric]
         last = max((each.place for each in self.columns if each.role == "if"), default=-1)

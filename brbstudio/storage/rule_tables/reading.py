@@ -15,17 +15,16 @@ from brbstudio.core.progress import Progress
 from brbstudio.rules import exchange, fields
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import Problem, attribute_place
-from brbstudio.storage.decoding import decode
 from brbstudio.storage.rule_tables.blocks import Block, find_blocks, is_number, named_value
 from brbstudio.storage.rule_tables.definitions import Definitions, Form, find_name, with_own_ids
+from brbstudio.storage.rule_tables.habits import once_merged, with_outcome_columns, without_dittos, without_footer
 from brbstudio.storage.rule_tables.layout import Column, Layout
 from brbstudio.storage.rule_tables.mentions import grades_in_title, mentioned_grades
 from brbstudio.storage.rule_tables.words import from_cell, list_from_cell, meaning, prefixed
-from brbstudio.storage.tables import Grid, read_grids, read_pasted_grid
+from brbstudio.storage.tables import Grid, read_first_rows, read_grids
 
 _NOTHING_KNOWN = RuleBase()
 _BLANK = ("", "-", "—", "/", "(-)", "[-]")
-_FIRST_BYTES, _FIRST_ROWS, _SMALL_WORKBOOK = 65_536, 2_000, 2_000_000
 _DICTIONARIES = {"if": "if", "then": "then", "attribute_weight": "attribute_weights"}
 
 
@@ -39,29 +38,13 @@ class RuleTable(NamedTuple):
 def holds_rules(path: Path) -> bool:
     """From the first rows alone, so that it is quick even for a million readings."""
     try:
-        grids, sheets = _first_rows(path)
+        grids = read_first_rows(path)
         blocks = [block for grid in grids for block in find_blocks(grid)]
-        if any(block.kind in ("grades", "about") for block in blocks) or {"rules", "grades"} <= {*map(meaning, sheets)}:
+        if any(block.kind in ("grades", "about") for block in blocks):
             return True
         return _laid_out(blocks, [], _NOTHING_KNOWN)[0].is_convincing()
-    except (InputError, OSError):
+    except InputError:
         return False  # The reader of readings says what is wrong with the file.
-
-
-def _first_rows(path: Path) -> tuple[list[Grid], tuple[str, ...]]:
-    """A workbook cannot be read in part, so a large one gives only the names of its sheets."""
-    with path.open("rb") as stream:
-        start = stream.read(_FIRST_BYTES)
-    size, is_workbook = path.stat().st_size, start.startswith((b"PK", b"\xd0\xcf"))
-    if size <= (_SMALL_WORKBOOK if is_workbook else _FIRST_BYTES):
-        return [grid.head(_FIRST_ROWS) for grid in read_grids(path)], ()
-    if is_workbook:
-        from brbstudio.storage.tables.workbooks import Workbook
-
-        limits.refuse_above(limits.MAX_FILE_BYTES, size, tr("bytes"))
-        return [], Workbook(path.read_bytes()).sheets
-    end = start.rfind(b"\n") + 1
-    return [read_pasted_grid(decode(start[: end + (start[end : end + 1] == b"\0")])[0])], ()
 
 
 def read_rule_table(path: Path, known: RuleBase = _NOTHING_KNOWN, progress: Progress | None = None) -> RuleTable:
@@ -123,13 +106,17 @@ def _laid_out(blocks: list[Block], problems: list[Problem], known: RuleBase) -> 
     candidates = sorted((block for block in blocks if block.kind == "rules"), key=promise)
     if not candidates:
         raise InputError(tr("No rules were found in it."))
-    layout = Layout(candidates.pop())
+    layout = Layout(with_outcome_columns(without_dittos(without_footer(candidates.pop()))))
     if others := [block.sheet for block in candidates if len(block.rows) > 1 and block.sheet]:
         message = tr(
             "The sheet “{sheet}” was read, and not {others}.", sheet=layout.block.sheet, others=listed(others, 5)
         )
         problems.append(Problem("", message, "warning"))
-    definitions = Definitions(blocks, [column.title for column in layout.columns], problems)
+    definitions = Definitions(
+        [without_footer(block) for block in blocks if block.kind != "rules"],
+        [column.title for column in layout.columns],
+        problems,
+    )
     layout.assign_roles(
         definitions.attributes or [each.name for each in known.attributes],
         definitions.outcomes or [each.name for each in known.outcomes],
@@ -158,6 +145,12 @@ def _name_columns(layout: Layout, definitions: Definitions, problems: list[Probl
         if key in seen and column.role not in ("", "total", "number", "note"):
             problems.append(Problem(place, tr("“{name}” is listed more than once.", name=column.title)))
         seen.add(key)
+    if merged := once_merged(layout):
+        message = tr(
+            "The blank cells of “{title}” look as if they were merged cells. Fill each in, or write “any”.",
+            title=merged.title,
+        )
+        problems.append(Problem(layout.block.place(layout.header, merged.place), message))
     if any(column.guessed and column.numeric for column in layout.having("if")):
         attributes, outcomes = (listed(column.title for column in layout.having(role)) for role in ("if", "then"))
         message = tr(

@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 import polars as pl
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
-from brbstudio.rules.columns import Input, distinct_headers, name_key
+from brbstudio.rules.columns import Input, distinct_headers
 from brbstudio.storage.tables.grid import Grid, filled_rows
-from brbstudio.storage.tables.header import Header, Kind, kind_of
+from brbstudio.storage.tables.header import Header
+from brbstudio.storage.tables.summaries import MOST_FOOTER_ROWS, find_summaries
 
-_SUBTOTAL = r"(?i)^(合\s*计|总\s*计|小\s*计|(sub|grand )?-?totals?)[:：]?$"
-_SUMMARY = re.compile(
-    r"(合计|总计|小计|汇总|总和|求和|平均[值数]?|均值|最[大小高低]值?|标准差|方差|中位数|极差|计数"
-    r"|(sub|grand)?totals?|sum|summe|average|avg|mean|median|(max|min)(imum)?|stde?v?|count)[.:]?"
-)
-_NOTE = re.compile(
-    r"(备注|注|说明|制表人?|审核人?|填表人|记录人|notes?|remarks?|source|end|endof\w+|eof)\d?(:.*)?"
-    r"|[^\d:]{1,20}:.*|```|[*※].+|#[^\d].*|[-=]{4,}|\(?共?\d+(rows?|records?|行|条).*"
-)
 _NUMBER = r"^[-+.]?\d[-+\d.,eE]*$"
-_MOST_FOOTER_ROWS = 20
 
 
 def take_samples(grid: Grid, header: Header, wanted: Sequence[Input]) -> tuple[pl.DataFrame, pl.Series, list[str]]:
@@ -46,7 +36,7 @@ def take_samples(grid: Grid, header: Header, wanted: Sequence[Input]) -> tuple[p
     if (repeats := _repeats(grid, header, cells, lines)).any():
         notices.append(tr("Lines that repeat the header were left out: {lines}.", lines=_named(lines.filter(repeats))))
         cells, lines = cells.filter(~repeats), lines.filter(~repeats)
-    if (footer := _totals_and_notes(header, cells, wanted)).any():
+    if (footer := find_summaries(header, cells, wanted)).any():
         notices.append(tr("Lines with totals or notes were left out: {lines}.", lines=_named(lines.filter(footer))))
         cells, lines = cells.filter(~footer), lines.filter(~footer)
     if not cells.height:
@@ -75,7 +65,7 @@ def _repeats(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) 
     suspects = cells[:, first].str.to_lowercase().is_in(list(names)).fill_null(False)
     if not suspects.any():
         return none
-    top = grid.cells.slice(0, header.body).tail(_MOST_FOOTER_ROWS)
+    top = grid.cells.slice(0, header.body).tail(MOST_FOOTER_ROWS)
     repeats = _row_keys(cells).is_in(_row_keys(top).implode())
     others = (suspects & ~repeats).arg_true().head(1000)
     for other, line in zip(cells[others].iter_rows(), lines.gather(others), strict=True):
@@ -86,30 +76,6 @@ def _repeats(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) 
 
 def _row_keys(cells: pl.DataFrame) -> pl.Series:
     return cells.select(pl.concat_str(pl.all().fill_null(""), separator="\0").str.to_lowercase()).to_series()
-
-
-def _totals_and_notes(header: Header, cells: pl.DataFrame, wanted: Sequence[Input]) -> pl.Series:
-    found = pl.repeat(False, cells.height, eager=True)
-    if not header.numeric or not cells.height:
-        return found
-    grades = {name_key(grade) for each in wanted for grade in each.grades}
-    labels = cells.select(pl.coalesce(pl.all())).to_series()
-    for back, row in enumerate(cells.tail(_MOST_FOOTER_ROWS).reverse().iter_rows(), 1):
-        column, label = next((index, cell) for index, cell in enumerate(row) if cell)
-        key, above = name_key(label), cells.height - back
-        if not above or kind_of(label) is not Kind.TEXT or key in grades:
-            break
-        # In a column of words, `max` or `Line: A` may be a name like the others.
-        if column not in header.numeric and (cells[:above, column] == label).any():
-            break
-        has_readings = any(kind_of(row[index] or "") is Kind.VALUE for index in header.numeric)
-        is_note = _NOTE.fullmatch(key) and (not has_readings or key.endswith(":"))
-        if not (_SUMMARY.fullmatch(key) or is_note):
-            break
-        found[above] = True
-    if not any(re.match(_SUBTOTAL, grade) for grade in grades):
-        found |= labels.str.contains(_SUBTOTAL)
-    return found
 
 
 def _refuse_shifted_cells(grid: Grid, header: Header, cells: pl.DataFrame, lines: pl.Series) -> None:

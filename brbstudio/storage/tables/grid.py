@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from brbstudio.core import limits
+from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 
 HEAD_ROWS = 200
@@ -29,6 +31,9 @@ class ReadOptions:
 
 
 DETECT = ReadOptions()
+
+Merged = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of the first cell of a merged range, and of the last."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +84,23 @@ def refuse_oversize(rows: int, columns: int) -> None:
 def is_mostly_void(rows: int, columns: int, size: int) -> bool:
     """Whether a file of `size` bytes would take gigabytes as a grid, because of a few far-away cells."""
     return rows * columns > max(_MOST_SPARSE_CELLS, size)
+
+
+def refuse_far_cell(rows: pl.Series, columns: pl.Series, size: int, sheets: int = 1) -> None:
+    """Given the places of a sheet's cells, from 0. calamine would set memory aside for the whole rectangle."""
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
+    if not len(rows):
+        return
+    lowest, rightmost = rows.arg_max() or 0, columns.arg_max() or 0
+    height, width = rows[lowest] + 1, columns[rightmost] + 1
+    if is_mostly_void(height * sheets, width, size):
+        far = max(lowest, rightmost, key=lambda index: (rows[index] + 1) * (columns[index] + 1))
+        cell = xl_rowcol_to_cell(rows[far], columns[far])
+        raise InputError(tr("The cell {cell} lies far from the rest of the table. Delete it in Excel.", cell=cell))
+    refuse_oversize(height, width)
+
+
+def shows_percent(number_format: str) -> bool:
+    """Whether Excel shows 0.05 as 5% in this format. A sign in quotes is only a label."""
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)

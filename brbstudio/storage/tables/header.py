@@ -14,10 +14,11 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.rules.cells import MISSING_MARKERS
 from brbstudio.rules.columns import Input, fitting_headers, split_unit
-from brbstudio.rules.units import is_unit
+from brbstudio.rules.units import is_unit, same_unit
 from brbstudio.storage.tables.grid import HEAD_ROWS, Grid, filled_rows
 
 _VALUE = re.compile(r"[-+−－<>(]?[.,]?\d[-+\d.,．:/\s'’年月日时分秒eET]*[%％)Z]?|#[A-Z/0]+[!?]")
+_TITLE_UNIT = re.compile(r"(?i)(?:单位|\bunits?)\s*[:：]\s*([^\s()（）]+)[)）]?$")
 _RULER = re.compile(r":?[-=]+:?")
 _CHINESE = re.compile("[一-鿿]")
 _MISSING = frozenset(MISSING_MARKERS)
@@ -108,7 +109,18 @@ class _Top:
         if self._holds_units(last + 1):
             last += 1
             names = list(map(_with_unit, names, self.rows[last]))
+        names = self._with_title_unit(names, index)
         return Header(names, self.places[index], self.places[last] + 1, self.numeric, self._hits(names), values)
+
+    def _with_title_unit(self, names: list[str], index: int) -> list[str]:
+        """`单位：mV` above the table holds for inputs that share one unit, and so it can contradict them."""
+        found = (_TITLE_UNIT.search(cell) for row in self.rows[:index] for cell in row)
+        stated, units = {match[1] for match in found if match}, {each.unit for each in self.wanted if each.unit}
+        if len(stated) != 1 or len(units) != 1 or not is_unit(unit := stated.pop()) or same_unit(unit, units.pop()):
+            return names
+        fits = fitting_headers([each for each in self.wanted if each.unit], names)
+        asked = {name for fit in fits.values() for name in fit}
+        return [_with_unit(name, unit) if name in asked else name for name in names]
 
     def _hits(self, names: list[str]) -> int:
         return sum(map(bool, fitting_headers(self.wanted, names).values())) if self.wanted else 0

@@ -14,6 +14,7 @@ from brbstudio.core.progress import Progress
 from brbstudio.project.dataset import Dataset
 from brbstudio.rules.columns import Input
 from brbstudio.storage.decoding import decode, decode_as
+from brbstudio.storage.sizes import read_bytes
 from brbstudio.storage.tables.body import take_samples
 from brbstudio.storage.tables.decimals import with_decimal_points
 from brbstudio.storage.tables.delimited import parse_text
@@ -24,6 +25,7 @@ from brbstudio.storage.tables.roles import guess_roles
 if TYPE_CHECKING:
     from brbstudio.storage.tables.workbooks import Workbook
 
+_FIRST_BYTES, _FIRST_ROWS = 65_536, 2_000
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_STARTS = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b", b"Rar!", b"7z\xbc\xaf", b"{\\rtf")
 
@@ -56,6 +58,12 @@ class Source:
         cells, decimal = with_decimal_points(cells, lines, self.grid, options.decimal)
         if header.row is None and options.header_row is None:
             notices.append(tr("No header was found, so the columns are numbered."))
+        encoding = self.grid.options.encoding
+        if header.hits < len(wanted) and encoding and not options.encoding and not "".join(header.names).isascii():
+            message = tr(
+                "It was read as {encoding}. If its names look garbled, choose another encoding.", encoding=encoding
+            )
+            notices.append(message)
         roles: dict[str, Any] = guess_roles(cells, wanted)
         header_row = 0 if header.row is None else self.grid.lines[header.row]
         return ReadTable(
@@ -120,14 +128,29 @@ def read_grids(path: Path, options: ReadOptions = DETECT, progress: Progress | N
         ]
 
 
+def read_first_rows(path: Path) -> list[Grid]:
+    """The top of every sheet, quickly even for a million rows."""
+    with naming(path):
+        with path.open("rb") as stream:
+            start = stream.read(_FIRST_BYTES)
+        if start.startswith(_WORKBOOK_STARTS):
+            from brbstudio.storage.tables.workbooks import Workbook
+
+            book = Workbook(read_bytes(path, limits.MAX_FILE_BYTES), first_rows=True)
+            return [book.grid(name, Progress()).head(_FIRST_ROWS) for name in book.sheets]
+        if len(start) == _FIRST_BYTES:  # In UTF-16, a zero byte follows the line feed.
+            end = start.rfind(b"\n") + 1
+            start = start[: end + (start[end : end + 1] == b"\0")]
+        return [read_pasted_grid(decode(start)[0]).head(_FIRST_ROWS)]
+
+
 def read_pasted_grid(text: str, options: ReadOptions = DETECT) -> Grid:
     return open_pasted(text, options).grid
 
 
 def _open(path: Path, options: ReadOptions, progress: Progress) -> Grid | Workbook:
     progress.report(0, tr("Reading {file}", file=path.name))
-    limits.refuse_above(limits.MAX_FILE_BYTES, path.stat().st_size, tr("bytes"))
-    data = path.read_bytes()
+    data = read_bytes(path, limits.MAX_FILE_BYTES)
     if data.startswith(_WORKBOOK_STARTS):
         from brbstudio.storage.tables.workbooks import Workbook
 

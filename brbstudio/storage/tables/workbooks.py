@@ -28,23 +28,25 @@ from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.rules.columns import name_key
-from brbstudio.storage.tables.grid import Grid, ReadOptions, refuse_oversize, text_schema, tidy
-from brbstudio.storage.tables.xlsx import Package
+from brbstudio.storage.sizes import open_office_zip
+from brbstudio.storage.tables.grid import Grid, Merged, ReadOptions, refuse_oversize, text_schema, tidy
+from brbstudio.storage.tables.ods import OdsPackage
+from brbstudio.storage.tables.xls import XlsPackage
+from brbstudio.storage.tables.xlsx import XlsxPackage
 
 _BATCH_CELLS = 50_000
 _DAMAGE = (CalamineError, BadZipFile, zlib.error, ParseError, EOFError, RuntimeError, OSError, ValueError, LookupError)
 
 
 class Workbook:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, first_rows: bool = False) -> None:
+        """With `first_rows`, the sheets may be cut short where that is quicker."""
         with _explaining_damage():
-            archive = ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
-            if archive:
-                unpacked = sum(member.file_size for member in archive.infolist())
-                limits.refuse_above(limits.MAX_FILE_BYTES, unpacked, tr("bytes"))
+            self._package = _package_of(data)
+            if first_rows and isinstance(self._package, XlsxPackage):
+                data = self._package.shortened()
+                self._package = XlsxPackage(ZipFile(io.BytesIO(data)))
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self._package = Package(archive) if archive else None
-        self._can_merge = archive is None or "content.xml" not in archive.namelist()
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets = tuple(sheet.name for sheet in sheets)
         self.visible = tuple(sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible) or self.sheets
@@ -63,16 +65,23 @@ class Workbook:
     def grid(self, name: str, progress: Progress, percent_signs: bool = False) -> Grid:
         """With `percent_signs`, a cell that shows 5% gives `5%` as it would in a CSV file, and not `0.05`."""
         with naming(tr("Sheet “{sheet}”", sheet=name)), _explaining_damage():
-            if self._package:
+            if isinstance(self._package, XlsxPackage):
                 self._package.refuse_far_cells(name)
-            sheet = self._book.get_sheet_by_name(name, load_merged_cells=self._can_merge)
+            ods = self._package if isinstance(self._package, OdsPackage) else None
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=not ods)
             progress.report(0.5)
             cells = _cells(sheet, progress.part(0.5, 1))
-            if percent_signs and self._package:
+            if percent_signs:
                 cells = _with_percent_signs(cells, self._package.percent_cells(name))
-            if self._can_merge:
-                cells = _filled_down(cells, sheet.merged_cell_ranges)
+            cells = _filled_down(cells, ods.merged_cells(name) if ods else sheet.merged_cell_ranges)
         return Grid(name, cells, pl.int_range(1, cells.height + 1, eager=True), ReadOptions(sheet=name))
+
+
+def _package_of(data: bytes) -> XlsPackage | XlsxPackage | OdsPackage:
+    if not data.startswith(b"PK"):
+        return XlsPackage(data)
+    archive = open_office_zip(io.BytesIO(data), limits.MAX_FILE_BYTES)
+    return OdsPackage(archive) if "content.xml" in archive.namelist() else XlsxPackage(archive)
 
 
 @contextmanager
@@ -134,7 +143,7 @@ def _with_percent_signs(cells: pl.DataFrame, rows_by_column: dict[int, list[int]
     return cells
 
 
-def _filled_down(cells: pl.DataFrame, merged: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> pl.DataFrame:
+def _filled_down(cells: pl.DataFrame, merged: Sequence[Merged]) -> pl.DataFrame:
     """A cell that is merged over several rows belongs to each of them, as an equipment's name does."""
     spans: dict[int, list[tuple[int, int]]] = {}
     for (top, column), (bottom, _) in sorted(merged):

@@ -37,7 +37,7 @@ def write_table(frame: pl.DataFrame, path: Path, progress: Progress | None = Non
     progress = progress or Progress()
     ending = path.suffix.lower()
     with replacing(path) as stream:
-        if ending in (".xls", ".xlsm", ".xlsb", ".ods", ".brb", ".json"):
+        if ending in (".xls", ".xlsm", ".xlsb", ".ods", ".brb", ".json", ".pdf", ".doc", ".docx", ".html"):
             raise InputError(tr("A table cannot be written as {ending}. End the name in .csv or .xlsx.", ending=ending))
         progress.report(0, tr("Writing {file}", file=path.name))
         if ending == ".xlsx":

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import re
 from functools import cached_property
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import polars as pl
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
+from xlsxwriter.utility import xl_cell_to_rowcol
 
-from brbstudio.core.errors import InputError
-from brbstudio.core.language import tr
-from brbstudio.storage.tables.grid import is_mostly_void, refuse_oversize
+from brbstudio.storage.tables.grid import is_mostly_void, refuse_far_cell, shows_percent
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3}\d{1,7})"')
 _FILLED_CELL = r"<(?:\w+:)?c [^<>]*[^/<>]>\s*<(?:\w+:)?(?:v|f|is)\b"
+_WHOLE_ROWS = re.compile(rb"\A(.*</(\w+:|)row>).*", re.DOTALL)
+_FIRST_BYTES = 512 * 1024
 _BUILT_IN_PERCENT = {"9", "10"}
 
 
-class Package:
+class XlsxPackage:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
 
@@ -35,14 +36,18 @@ class Package:
             if not is_mostly_void(last_row + 1, last_column + 1, size):
                 return
         # The stated size also counts cells that are only coloured.
-        rows, columns = self._places(self._filled_cells(part))
-        height, width = max(rows, default=-1) + 1, max(columns, default=-1) + 1
-        if is_mostly_void(height, width, size):
-            far = {rows.index(height - 1), columns.index(width - 1)}
-            cell = max(far, key=lambda index: (rows[index] + 1) * (columns[index] + 1))
-            place = f"{xl_col_to_name(columns[cell])}{rows[cell] + 1}"
-            raise InputError(tr("The cell {cell} lies far from the rest of the table. Delete it in Excel.", cell=place))
-        refuse_oversize(height, width)
+        refuse_far_cell(*self._places(self._filled_cells(part)), size)
+
+    def shortened(self) -> bytes:
+        """The same workbook with only the first rows of each sheet."""
+        with ZipFile(copy := io.BytesIO(), "w") as archive:
+            for name in dict.fromkeys(self._archive.namelist()):
+                with self._archive.open(name) as stream:
+                    data = stream.read(_FIRST_BYTES if name in self._parts.values() else -1)
+                if name in self._parts.values() and len(data) == _FIRST_BYTES:
+                    data = _WHOLE_ROWS.sub(rb"\1</\2sheetData></\2worksheet>", data, count=1)
+                archive.writestr(name, data)
+        return copy.getvalue()
 
     def percent_cells(self, sheet: str) -> dict[int, list[int]]:
         """By column, the rows in which Excel shows 0.05 as 5%."""
@@ -58,10 +63,10 @@ class Package:
         return pl.Series([self._archive.read(part).decode(errors="replace")]).str.extract_all(_FILLED_CELL).item()
 
     @staticmethod
-    def _places(cells: pl.Series) -> tuple[list[int], list[int]]:
+    def _places(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         places = cells.str.extract_groups(r'\sr="([A-Z]{1,3})([1-9][0-9]{0,8})"').struct.unnest().drop_nulls()
         numbers = {letters: xl_cell_to_rowcol(f"{letters}1")[1] for letters in places["1"].unique()}
-        return (places["2"].cast(pl.Int64) - 1).to_list(), [numbers[letters] for letters in places["1"].to_list()]
+        return places["2"].cast(pl.Int64) - 1, places["1"].replace_strict(numbers, return_dtype=pl.Int64)
 
     def _elements(self, part: str, path: str) -> list[ElementTree.Element]:
         if part not in self._archive.namelist():
@@ -88,7 +93,7 @@ class Package:
         formats = _BUILT_IN_PERCENT | {
             each.get("numFmtId", "")
             for each in self._elements("xl/styles.xml", "{*}numFmts/*")
-            if "%" in re.sub(r'"[^"]*"|[\\_*].', "", each.get("formatCode", ""))
+            if shows_percent(each.get("formatCode", ""))
         }
         styles = self._elements("xl/styles.xml", "{*}cellXfs/*")
         return [str(index) for index, style in enumerate(styles) if style.get("numFmtId") in formats]
