@@ -7,6 +7,8 @@ import itertools
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.common import private_home
 from brbstudio.gui.page import PAGES
 from tests.driver import Studio
@@ -20,15 +22,10 @@ def for_the_readme() -> None:
     for language, sample in (("en", "pcvd"), ("zh", "motor")):
         studio = Studio(language)
         studio.open(f"sample:{sample}", "diagnose")
-        result = studio.document.analysis.diagnosis
-        # The diagnosed fault with the most rivals has the most to show.
-        row = max(
-            (row for row, index in enumerate(result.diagnosis_index) if index >= 0),
-            key=lambda row: (
-                result.base.outcomes[result.leading_index[row]].role != "normal",
-                -result.beliefs[row].std(),
-            ),
-        )
+        result, data = studio.document.analysis.diagnosis, studio.project.data
+        right = np.flatnonzero(result.diagnosis == data.text(data.target).to_numpy())
+        # Among the right diagnoses, a close one has the most to show.
+        row = right[np.abs(result.beliefs[right].max(axis=1) - 0.42).argmin()]
         studio.go("diagnose", row=row)
         studio.screenshot(folder / f"diagnose-{language}.png")
         studio.close()
