@@ -20,7 +20,11 @@ MAX_FORMULA_LENGTH = 500
 MAX_WEIGHT = 1e12
 
 
+class PastLimit(InputError):
+    """The input may be whole, and is only too large."""
+
+
 def refuse_above(limit: int, count: int, what: str) -> None:
     """`what` is a translated plural, such as `tr("rows")`."""
     if count > limit:
-        raise InputError(tr("Too many {what}: {count:,}. The limit is {limit:,}.", what=what, count=count, limit=limit))
+        raise PastLimit(tr("Too many {what}: {count:,}. The limit is {limit:,}.", what=what, count=count, limit=limit))

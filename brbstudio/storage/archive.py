@@ -99,6 +99,7 @@ def read_project(root: Traversable) -> Project:
         try:
             schema = {column: _TYPES[kind] for column, kind in reference["columns"].items()}
             data = root.joinpath(Path(reference["file"]).name).read_bytes()
+            _refuse_large_table(data, len(schema))
             # The names come from the JSON: polars does not read back every header that it writes.
             frame = pl.read_csv(data, infer_schema=False, schema_overrides=list(schema.values()))
             frame.columns = list(schema)
@@ -110,6 +111,8 @@ def read_project(root: Traversable) -> Project:
         (project,) = _adapter().validate_python((content,), context=load)
     except ValidationError as failure:
         first = failure.errors()[0]
+        if isinstance(refusal := first.get("ctx", {}).get("error"), limits.PastLimit):
+            raise refusal from None
         raise _damaged(f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}") from failure
     refuse_oversize(len(project.base.attributes), len(project.base.outcomes), len(project.base.rules))
     if (data := project.data) is not None:
@@ -122,6 +125,12 @@ def read_project(root: Traversable) -> Project:
 def _refuse_oversize(content: int, total: int) -> None:
     limits.refuse_above(limits.MAX_JSON_BYTES, content, tr("bytes"))
     limits.refuse_above(limits.MAX_FILE_BYTES, total, tr("bytes"))
+
+
+def _refuse_large_table(data: bytes, columns: int) -> None:
+    lines = data.count(b"\n") - 1
+    limits.refuse_above(2 * limits.MAX_ROWS, lines, tr("rows"))  # Cells may hold line breaks too.
+    limits.refuse_above(2 * limits.MAX_CELLS, lines * columns, tr("cells"))
 
 
 def _damaged(detail: str) -> InputError:

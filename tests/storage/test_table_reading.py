@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import random
-import zipfile
 from datetime import datetime
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from brbstudio.core.progress import Cancelled, Progress
 from brbstudio.rules.columns import Input, match_columns
 from brbstudio.storage.tables import ReadOptions, read_grids, read_pasted, read_pasted_grid, read_table
 from brbstudio.workflows.samples import read_samples
+from tests.storage.spreadsheets import ods_cell, ods_row, write_ods
 
 DATA = Path(__file__).parents[1] / "data"
 WANTED = [Input("angle", ("电机转角",), "°"), Input("voltage", ("电源电压",), "V")]
@@ -254,16 +254,8 @@ def test_cells_read_as_excel_shows_them(tmp_path):
 
 
 def test_ods(tmp_path):
-    def cell(value):
-        kind = "string" if isinstance(value, str) else f'float" office:value="{value}'
-        return f'<table:table-cell office:value-type="{kind}"><text:p>{value}</text:p></table:table-cell>'
-
     rows = [["angle", "voltage"], [280, 392], [255.5], [-290, 1340.25]]
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr("content.xml", f'<doc><table:table table:name="S">{body}</table:table></doc>')
+    write_ods(tmp_path / "a.ods", *(ods_row(*map(ods_cell, row)) for row in rows))
     np.testing.assert_array_equal(readings(read_table(tmp_path / "a.ods")), READINGS)
 
 
