@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog
-
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import LANGUAGES, current_language, tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui import dialogs
 from brbstudio.gui.pages.diagnose import DiagnosePage
-from brbstudio.gui.widgets.basics import Choice, button, column, form, label, row
+from brbstudio.gui.widgets.basics import Choice, form, label
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.render.reports.blocks import Report
 from brbstudio.render.reports.diagnosis import diagnosis_report
 from brbstudio.render.reports.review import review_report
 from brbstudio.render.reports.writing import write_report
-from brbstudio.render.theme import MARGIN, WIDE
 from brbstudio.workflows.briefing import Subject, require_rules
 from brbstudio.workflows.report_review import earlier_version
 
@@ -26,7 +23,7 @@ if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
 
 
-class ReportDialog(QDialog):
+class ReportDialog(FormDialog):
     """Says what the report will be of, asks for its language and file, and writes it in a job."""
 
     def __init__(
@@ -37,21 +34,16 @@ class ReportDialog(QDialog):
         describe: Callable[[Progress], Report],
         *more: tuple[str, Choice],
     ) -> None:
-        super().__init__(window)
+        super().__init__(window, title, tr("Save as…"))
         self._window, self._describe = window, describe
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.language = Choice((name, code) for code, name in LANGUAGES.items())
         self.language.set_value(current_language())
         self.kind = Choice([(tr("PDF, for printing"), "pdf"), (tr("HTML, one file for any browser"), "html")])
-        save = button(tr("Save as…"), self._save, "export", "primary")
-        save.setDefault(True)
         fields = form((tr("Language"), self.language), (tr("Format"), self.kind), *more)
-        buttons = row(None, button(tr("Cancel"), self.reject), save)
-        self.setLayout(column(label(title, "title"), label(about, wrap=True), fields, buttons, gap=WIDE, margin=MARGIN))
-        self.setMinimumWidth(440)
+        self.lay_out(label(title, "title"), label(about, wrap=True), fields)
 
-    def _save(self) -> None:
+    def submit(self) -> None:
+        """It stays open if no file is chosen."""
         window, describe, language, title = self._window, self._describe, self.language.value(), self.windowTitle()
         kinds = {ending: ending.upper() for ending in (self.kind.value(), "pdf", "html")}
         if path := dialogs.ask_save_path(self, title, f"{window.document.title} {title}", kinds):

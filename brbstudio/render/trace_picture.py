@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
@@ -61,7 +61,7 @@ class TracePicture:
         self.more = QRectF(self._columns[1][0], below, self._columns[1][1] + self._columns[2][1], 22 if hidden else 0)
         """The line that stands for the rules that are left out."""
         self.result = ResultCard(self.trace, QRectF(self._columns[3][0], _TOP, self._columns[3][1], room - _TOP - 2))
-        self.height = max(self.more.bottom(), *(card.area.bottom() for card in (self.result, *self.readings))) + 2
+        self.height = 2 + max(area.bottom() for area in (self.more, self.result.area, *(r.area for r in self.readings)))
 
     def _lay_out_readings(self, explanation: Explanation, order: Sequence[int], room: float) -> list[ReadingCard]:
         sweeps = {sweep.index: (sweep, rank) for rank, sweep in enumerate(explanation.sweeps, 1)}
@@ -102,10 +102,10 @@ class TracePicture:
         look: Theme | None = None,
         stages: int = STAGES,
         pointed: RuleCard | None = None,
-        with_values: bool = True,
+        in_fields: Container[int] = (),
         within: QRectF | None = None,
     ) -> None:
-        """Only the first `stages` are drawn, and only the cards that reach `within`."""
+        """Draws the first `stages`, and only the cards that reach `within`. Values `in_fields` are left out."""
         pen = Pen(painter, look or theme())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_headings(pen, stages)
@@ -113,7 +113,7 @@ class TracePicture:
             self._paint_links(pen, pointed, stages == STAGES)
         for reading in self.readings:
             if within is None or within.intersects(reading.area):
-                reading.paint(pen, self._colours, with_values)
+                reading.paint(pen, self._colours, reading.index not in in_fields)
         if stages > 1:
             for card in self.rules:
                 if within is None or within.intersects(card.area):

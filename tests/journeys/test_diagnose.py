@@ -63,7 +63,7 @@ def test_filter_search_sort_and_export(studio, answers, pump, tmp_path):
     studio.settle()
     assert shown(pump) == ["6", "3", "1"]
     answers.append(tmp_path / "out.csv")
-    studio.click("Export results…")
+    studio.click("Export these 3…")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
         assert [(row["row"], row["temperature"]) for row in csv.DictReader(stream)] == [
             ("6", "broken"),

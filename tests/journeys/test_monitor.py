@@ -100,7 +100,7 @@ def test_labelling_another_kind_of_sensor_and_training_on_it(studio, answers, tm
     ]
     page.tabs.setCurrentIndex(2)
     studio.click("Train on the labels")
-    assert "untested" in studio.text() and len(page.network.lines[0][2].getData()[1])
+    assert "untested" in studio.text() and len(page.network.plots[0].lines[0].getData()[1])
     studio.click("Use this network")
     page.tabs.setCurrentIndex(0)
     assert findings(page) == {"T3": "过热"}

@@ -7,42 +7,23 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
 
 from brbstudio.core.language import tr
-from brbstudio.gui.widgets.basics import Choice, button, column, label, panel, row, scrolling, set_kind
-from brbstudio.project.project import Project
+from brbstudio.gui.operator.fleet import Fleet
+from brbstudio.gui.widgets.basics import Choice, Item, button, column, label, panel, row, scrolling, set_kind
 from brbstudio.render.theme import GAP, WIDE
 from brbstudio.rules.cells import to_numbers
 from brbstudio.rules.codes import Flag
-from brbstudio.rules.columns import Input, name_key
+from brbstudio.rules.columns import Input
 from brbstudio.rules.readings import inputs_of, read_input
 from brbstudio.rules.whatif import Scenario
 from brbstudio.rules.wording import flag_text, number
 from brbstudio.workflows.briefing import Briefing, Subject
-from brbstudio.workflows.priorities import constraints_of, equipment_names, unit_text
-from brbstudio.workflows.service_ages import rows_by_equipment
+from brbstudio.workflows.priorities import constraints_of, unit_text
 
-_MOST_EQUIPMENT = 2000
-"""A column with more names than this holds sample numbers, not machines."""
-
-
-class Fleet:
-    """The equipment, and the samples of each. Slow for a large table, so it is made in a job."""
-
-    def __init__(self, project: Project, with_samples: bool) -> None:
-        names = equipment_names(project)
-        self.names = names if len(names) <= _MOST_EQUIPMENT else []
-        self._data = project.data if with_samples else None
-        self._groups = rows_by_equipment(self._data) if self._data is not None and self.names else {}
-
-    def rows(self, equipment: str) -> np.ndarray:
-        """All rows for the empty name."""
-        if not equipment:
-            return np.arange(0 if self._data is None else len(self._data))
-        own = [rows for name, rows in self._groups.items() if name_key(name) == name_key(equipment)]
-        return np.sort(np.concatenate([np.empty(0, dtype=np.intp), *own]))
+_FIELDS_AT_ONCE = 16
 
 
 class Entry(QWidget):
@@ -58,8 +39,7 @@ class Entry(QWidget):
         for each in (self._pick, self._enter):
             each.setCheckable(True)
         self._pick.setEnabled(len(self._rows) > 0)
-        self.equipment = Choice(on_pick=self._pick_equipment)
-        self.equipment.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.equipment = Choice(on_pick=self._pick_equipment, characters=6)
         self.equipment.setAccessibleName(tr("Equipment"))
         self.number = QLineEdit(alignment=Qt.AlignmentFlag.AlignCenter)
         self.number.setAccessibleName(tr("Sample number"))
@@ -74,11 +54,13 @@ class Entry(QWidget):
         self._stepper = panel(row(self._previous, (self.number, 1), count, self._next))
         self._problem = label(kind="error", wrap=True)
         self._inputs, self._parts = inputs_of(self._project.base), constraints_of(self._project).wearing
-        self.readings = {each.name: self._reading_field(each) for each in self._inputs}
+        self.readings: dict[str, QLineEdit | Choice] = {}
+        self._reading_lines = column()
+        self._add_readings()
         self.ages = {part.id: QLineEdit() for part in self._parts}
         for key, field in self.ages.items():
             field.textEdited.connect(partial(self._type_age, key))
-        lines = [self._line(each.name, each.unit, self.readings[each.name]) for each in self._inputs]
+        lines: list[Item] = [self._reading_lines]
         if self._parts:
             lines.append(label(tr("Ages of the parts"), "heading"))
             lines += [self._line(part.name, unit_text(part.unit), self.ages[part.id]) for part in self._parts]
@@ -119,7 +101,19 @@ class Entry(QWidget):
             age = briefing.order.ages[key].value if briefing.order else None
             field.setPlaceholderText(tr("unknown") if age is None else number(round(age, 1)))
 
-    def _line(self, name: str, unit: str, field: QLineEdit | Choice) -> QWidget | QLayout:
+    def _add_readings(self) -> None:
+        """A screenful at a time: hundreds at once would stall the window."""
+        for wanted in self._inputs[len(self.readings) : len(self.readings) + _FIELDS_AT_ONCE]:
+            earlier = next(reversed(self.readings.values()), None)
+            self.readings[wanted.name] = field = self._reading_field(wanted)
+            self._reading_lines.addLayout(self._line(wanted.name, wanted.unit, field))
+            _show_reading(field, self.subject.scenario.inputs.get(wanted.name, math.nan))
+            if earlier and field.parent():
+                self.setTabOrder(earlier, field)
+        if len(self.readings) < len(self._inputs):
+            QTimer.singleShot(5, self, self._add_readings)
+
+    def _line(self, name: str, unit: str, field: QLineEdit | Choice) -> QLayout:
         field.setAccessibleName(name)
         field.setFixedWidth(round(132 * self._zoom))
         if isinstance(field, QLineEdit):
@@ -187,12 +181,7 @@ class Entry(QWidget):
         self.equipment.setVisible(bool(self._fleet.names))
         self.number.setText("" if subject.row is None else str(subject.row + 1))
         for name, field in self.readings.items():
-            value = subject.scenario.inputs.get(name, math.nan)
-            if isinstance(field, Choice):
-                field.set_value(int(value) if math.isfinite(value) else None)
-            else:
-                field.setText(number(value) if math.isfinite(value) else "")
-                field.setPlaceholderText(flag_text(Flag.UNREADABLE if math.isinf(value) else Flag.MISSING))
+            _show_reading(field, subject.scenario.inputs.get(name, math.nan))
         for field in self.ages.values():
             field.clear()
         self._change(subject)
@@ -217,3 +206,11 @@ class Entry(QWidget):
     def _say(self, problem: str) -> None:
         self._problem.setText(problem)
         self._problem.setVisible(bool(problem))
+
+
+def _show_reading(field: QLineEdit | Choice, value: float) -> None:
+    if isinstance(field, Choice):
+        field.set_value(int(value) if math.isfinite(value) else None)
+    else:
+        field.setText(number(value) if math.isfinite(value) else "")
+        field.setPlaceholderText(flag_text(Flag.UNREADABLE if math.isinf(value) else Flag.MISSING))

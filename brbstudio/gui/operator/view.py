@@ -5,17 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QAbstractButton, QDialog, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractButton, QDialog, QWidget
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Jobs, Latest
-from brbstudio.gui.operator.entry import Entry, Fleet
+from brbstudio.gui.operator.entry import Entry
+from brbstudio.gui.operator.fleet import Fleet
 from brbstudio.gui.operator.look import style_sheet
 from brbstudio.gui.operator.result import Result
 from brbstudio.gui.operator.steps import Steps
-from brbstudio.gui.widgets.basics import action, button, card, column, label, panel, row
+from brbstudio.gui.widgets.basics import action, button, card, column, filler, label, panel, row, stack
 from brbstudio.project.project import Project
 from brbstudio.render.theme import MARGIN, WIDE
 from brbstudio.rules.whatif import Scenario
@@ -35,8 +36,7 @@ class OperatorView(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.briefing, self._briefer = first, Latest(jobs, self)
         self.entry, self.outcome, self.steps = Entry(first.subject, fleet, zoom), Result(zoom), Steps(zoom)
-        self._name, self.about = name, label(kind="lead")
-        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._name, self.about = name, filler(kind="lead")
         self._mode = button(tr("Step by step (F2)"), self._show_mode, "play")
         self._mode.setCheckable(True)
         warning = label(tr("What if: these are not the measured readings."), "warning")
@@ -44,9 +44,7 @@ class OperatorView(QDialog):
         self._what_if = panel(row(WIDE, warning, back), "warning")
         side = card((self.entry, 1))
         side.setFixedWidth(round(364 * zoom))
-        self._views = QStackedWidget()
-        self._views.addWidget(panel(row(side, (self.outcome, 1), gap=WIDE)))
-        self._views.addWidget(self.steps)
+        self._views = stack(panel(row(side, (self.outcome, 1), gap=WIDE)), self.steps)
         header = row((self.about, 1), self._what_if, self._mode, button(tr("Leave (Esc)"), self.reject, "close"))
         self.setLayout(column(header, (self._views, 1), gap=WIDE, margin=MARGIN))
         for each in self.findChildren(QAbstractButton):
@@ -68,15 +66,15 @@ class OperatorView(QDialog):
 
     def _show(self, briefing: Briefing) -> None:
         self.briefing, subject = briefing, briefing.subject
-        data, sampled = subject.project.data, subject.row is not None
+        data, sampled, what_if = subject.project.data, subject.row is not None, subject.what_if
         parts = [
             self._name[:40],
             subject.title,
             *(text[:30] for _, text in subject.labels),
             tr("simulated") if sampled and data and data.simulated else "",
         ]
-        self.about.setText(subject.title if subject.what_if else " · ".join(filter(None, parts)))
-        self._what_if.setVisible(subject.what_if)
+        self.about.setText(subject.title if what_if else " · ".join(filter(None, parts)))
+        self._what_if.setVisible(what_if)
         for view in (self.outcome, self.steps):
             view.show_briefing(briefing)
         self.entry.show_ages(briefing)

@@ -56,8 +56,8 @@ class TraceCanvas(QWidget):
         self.setStyleSheet("QLineEdit, QComboBox { padding: 0 3px; }")
         offer_picture(self)
 
-    def start_anew(self) -> None:
-        """For another sample."""
+    def fold_rules(self) -> None:
+        """Back to the strongest few."""
         self._most_rules = _FIRST_RULES
 
     def show_explanation(self, explanation: Explanation | None) -> None:
@@ -65,29 +65,30 @@ class TraceCanvas(QWidget):
         if explanation and not (self.steady and self.picture):
             self._room = self._area.viewport().height()
             self._order = reading_order(explanation.trace, self._room)
-        self.picture = explanation and TracePicture(
-            explanation, self.width() - 1, self._order, self._most_rules, self._room
-        )
+        layout = self.width() - 1, self._order, self._most_rules, self._room
+        self.picture = TracePicture(explanation, *layout) if explanation else None
         self.setMinimumHeight(math.ceil(self.picture.height) if self.picture else 0)
-        if self._editable:
-            self._place_fields(self.picture.readings if self.picture else [])
         self._keep_in_view()
 
     def _keep_in_view(self) -> None:
+        top, height = self._area.verticalScrollBar().value(), self._area.viewport().height()
         if self.picture:
-            top = self._area.verticalScrollBar().value()
-            self.picture.keep_in_view(top, top + self._area.viewport().height())
+            self.picture.keep_in_view(top, top + height)
+        if self._editable:
+            self._place_fields(self.picture.readings if self.picture else [], top - height, top + 3 * height)
         self.update()
 
-    def _place_fields(self, cards: list[ReadingCard]) -> None:
-        if (wanted := {card.index: card.reading.attribute for card in cards}) != self._fields_for:
+    def _place_fields(self, cards: list[ReadingCard], top: float, bottom: float) -> None:
+        """A card gets its field once it comes between `top` and `bottom`: hundreds at once would stall the window."""
+        if (attributes := {card.index: card.reading.attribute for card in cards}) != self._fields_for:
             for old in self.fields.values():
                 old.blockSignals(True)
                 old.hide()
                 old.deleteLater()
-            self._fields_for, self.fields = wanted, {}
-        if list(wanted) != list(self.fields):
-            self.fields = {index: self.fields.get(index) or self._field(index, each) for index, each in wanted.items()}
+            self._fields_for, self.fields = attributes, {}
+        cards = [card for card in cards if card.index in self.fields or top <= card.area.top() <= bottom]
+        if (wanted := [card.index for card in cards]) != list(self.fields):
+            self.fields = {index: self.fields.get(index) or self._field(index, attributes[index]) for index in wanted}
             for earlier, later in pairwise([self, *self.fields.values()]):
                 self.setTabOrder(earlier, later)
         for card in cards:
@@ -138,9 +139,7 @@ class TraceCanvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.picture:
             with QPainter(self) as painter:
-                self.picture.paint(
-                    painter, pointed=self._pointed, with_values=not self._editable, within=QRectF(event.rect())
-                )
+                self.picture.paint(painter, pointed=self._pointed, in_fields=self.fields, within=QRectF(event.rect()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

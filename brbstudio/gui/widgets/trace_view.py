@@ -40,20 +40,19 @@ class TraceView(QWidget):
         self.equipment = ""
         """Whose log gives the ages when there is no `row`."""
         self._tracer = Latest(jobs, self, interrupt=False)
-        self.setLayout(column((area, 1), self._what_if, self.sentence, self.advice, gap=6))
+        self._layout = column((area, 1), self._what_if, self.sentence, self.advice, gap=6)
+        self.setLayout(self._layout)
 
     def add_step(self, step: QWidget) -> None:
         """It follows the picture, and scrolls with it."""
         self._steps.insertWidget(self._steps.count() - 1, step)
 
-    @property
-    def changed(self) -> bool:
-        """Whether the user has changed a reading."""
-        return self.scenario is not self.original
+    def add_footer(self, footer: QWidget) -> None:
+        self._layout.addWidget(footer)
 
     def show_scenario(self, scenario: Scenario | None, row: int | None = None) -> None:
         self.original, self.row = scenario, row
-        self.canvas.start_anew()
+        self.canvas.fold_rules()
         self.restore()
 
     def restore(self) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -150,10 +152,9 @@ def _rules(checked: Checked) -> Iterator[Block]:
     if not base.rules:
         return
     origins = {origin: origin_text(origin) for origin in {rule.origin for rule in base.rules}}
-    always = tr("Always applies")
     cells = {
         Column("#", 0.95, True): [str(number) for number in range(1, len(base.rules) + 1)],
-        Column(tr("If"), 5.4): [wording.conditions_text(base, rule) or always for rule in base.rules],
+        Column(tr("If"), 5.4): _conditions(base),
         Column(tr("Then"), 3.8): [wording.beliefs_text(base, rule) for rule in base.rules],
         Column(tr("Rule weight"), 1.15, True): [_figure(rule.weight) for rule in base.rules],
         Column(tr("Origin"), 0.95): [origins[rule.origin] for rule in base.rules],
@@ -164,6 +165,20 @@ def _rules(checked: Checked) -> Iterator[Block]:
     yield Table(list(cells), list(zip(*cells.values(), strict=True)))
     if evidence:
         yield Text(tr("“Samples” counts the samples of the data that fire the rule."), muted=True)
+
+
+def _conditions(base: RuleBase) -> list[str]:
+    """Each different condition is put into words once: a full grid repeats a few of them in thousands of rules."""
+
+    @cache
+    def words(attribute: str, grades: tuple[str, ...]) -> str:
+        return wording.conditions_text(base, replace(base.rules[0], conditions={attribute: grades}))
+
+    join, always, ids = tr(" and ").join, tr("Always applies"), [each.id for each in base.attributes]
+    return [
+        join([words(key, rule.conditions[key]) for key in ids if key in rule.conditions]) or always
+        for rule in base.rules
+    ]
 
 
 def _origins(project: Project) -> Iterator[Block]:

@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QMenu
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
-from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.page import Page
 from brbstudio.gui.pages.diagnose.heat import HeatMap
 from brbstudio.gui.pages.diagnose.samples import SampleList
 from brbstudio.gui.pages.diagnose.service_step import ServiceStep
-from brbstudio.gui.widgets.basics import action, button, card, label, panel, row, split
+from brbstudio.gui.widgets.basics import action, button, card, label, panel, row, split, stack, tabs
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.trace_view import TraceView
 from brbstudio.render.theme import GAP
 from brbstudio.rules.whatif import Scenario
-from brbstudio.storage.tables import write_table
 from brbstudio.workflows.diagnose import Analysis, results_table, results_with_data
 from brbstudio.workflows.priorities import constraints_of, prioritise
 from brbstudio.workflows.service_ages import read_ages
@@ -44,16 +43,16 @@ class DiagnosePage(Page):
             HeatMap(self.jobs),
         )
         self.samples.listed.connect(self._show_heat)
+        self.samples.listed.connect(self._offer_export)
         self.samples.picked.connect(self._forget_given)
         self.trace.rule_clicked.connect(self._open_rule)
         self.heat.picked.connect(self._open_position)
-        self.tabs, self._subject = QTabWidget(), label(kind="muted")
-        self.tabs.addTab(self.trace, tr("Trace"))
-        self.tabs.addTab(self.heat, tr("Activation heat map"))
+        self.tabs = tabs((tr("Trace"), self.trace), (tr("Activation heat map"), self.heat))
+        self._subject = label(kind="muted")
         self.service, self._age_reader = ServiceStep(host, self.trace), Latest(self.jobs, self)
         self._noticed: tuple[object, ...] = ()
         self.trace.add_step(self.service)
-        self.trace.layout().addWidget(self.service.similar)  # type: ignore[union-attr]
+        self.trace.add_footer(self.service.similar)
         self._subject.setFixedSize(420, 24)
         self._subject.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         corner = row(self._subject, button(tr("Keep as case"), self.service.keep_case, "case", "link"))
@@ -61,13 +60,8 @@ class DiagnosePage(Page):
         self.tabs.setCornerWidget(panel(corner))
         self.tabs.currentChanged.connect(self._show_heat)
         self.notice, self.empty, self._no_samples = Notice(), EmptyState("diagnose"), EmptyState("data")
-        self._left, self._views = QStackedWidget(), QStackedWidget()
-        for stack, widgets in (
-            (self._left, [self.samples, card(self._no_samples)]),
-            (self._views, [split((self._left, 400), (card(self.tabs), 840)), self.empty]),
-        ):
-            for widget in widgets:
-                stack.addWidget(widget)
+        self._left = stack(self.samples, card(self._no_samples))
+        self._views = stack(split((self._left, 400), (card(self.tabs), 840)), self.empty)
         self._simulated = label(tr("These readings are simulated."), "caption")
         self._export = button(tr("Export results…"), self.export, "export")
         tools = [
@@ -83,8 +77,8 @@ class DiagnosePage(Page):
     def refresh(self) -> None:
         analysis, data = self.document.analysis, self.project.data
         self._simulated.setVisible(data is not None and data.simulated)
-        self._export.setEnabled(analysis is not None)
         self.samples.follow()
+        self._offer_export()
         self._show_heat()
         usable = self._check_rule_base()
         self._views.setCurrentIndex(0 if usable else 1)
@@ -116,23 +110,20 @@ class DiagnosePage(Page):
 
     def export(self) -> None:
         """The rows that the table shows, in its order, with the data beside them."""
-        analysis, rows = self.samples.model.analysis, self.samples.model.shown
-        if analysis is None:
-            return
-        name = tr("{name} diagnosis", name=self.document.title)
-        if not (path := dialogs.ask_save_path(self, tr("Export results…"), name, {"xlsx": "Excel", "csv": "CSV"})):
-            return
+        project, analysis, rows = self.project, self.samples.model.analysis, self.samples.model.shown
+        if analysis:
+            export_table(
+                self.host,
+                tr("{name} diagnosis", name=self.document.title),
+                lambda _: results_with_data(analysis, results_table(analysis, prioritise(project, analysis)))[rows],
+            )
 
-        project = self.project
-
-        def write(progress: Progress) -> None:
-            results = results_table(analysis, prioritise(project, analysis))
-            write_table(results_with_data(analysis, results)[rows], path, progress)
-
-        done = tr(
-            "Exported {count:,} of {total:,} samples to {file}", count=len(rows), total=len(analysis.data), file=path
-        )
-        self.jobs.start(self.host, tr("Exporting"), write, lambda _: self.host.notify(done))
+    def _offer_export(self) -> None:
+        """The button says so when a filter leaves samples out of the file."""
+        analysis, count = self.samples.model.analysis, len(self.samples.model.shown)
+        some = analysis is not None and count < len(analysis.data)
+        self._export.setEnabled(analysis is not None)
+        self._export.setText(tr("Export these {count:,}…", count=count) if some else tr("Export results…"))
 
     def _check_rule_base(self) -> bool:
         base, go = self.project.base, self.host.go

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.document import Document
 from brbstudio.gui.jobs import Jobs, Latest
 from brbstudio.gui.pages.diagnose.results import ResultsModel
-from brbstudio.gui.widgets.basics import Choice, button, column, label, row
+from brbstudio.gui.widgets.basics import Choice, button, column, label, row, search_box
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.plot import Legend
 from brbstudio.gui.widgets.table import Table
-from brbstudio.render.icons import icon
 from brbstudio.workflows import browse
 from brbstudio.workflows.diagnose import Analysis
+
+_FITTED_COLUMNS = 12
 
 
 class SampleList(QWidget):
@@ -41,9 +42,7 @@ class SampleList(QWidget):
         self.filter = Choice(on_pick=lambda show: self._ask(show=show))
         self.filter.setMaximumWidth(210)
         self.filter.setAccessibleName(tr("Filter"))
-        self.search = QLineEdit(placeholderText=tr("Search"), clearButtonEnabled=True)
-        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.search.textChanged.connect(lambda text: self._ask(text=text))
+        self.search = search_box(tr("Search"), lambda text: self._ask(text=text))
         self._subset, self._legend, self._count = Notice(), Legend(), label(kind="caption")
         tools = row(self.filter, (self.search, 1))
         self.setLayout(column(tools, self._subset, (self.table, 1), row((self._legend, 1), self._count)))
@@ -105,28 +104,26 @@ class SampleList(QWidget):
         fresh = self.model.analysis is None
         self.model.show(analysis, rows)
         if fresh:
-            self._fit_columns(analysis, bool(counts["flagged"] or counts["undiagnosed"]))
+            self._fit_columns(analysis)
         if len(rows):
             if self.position < 0:
                 self._document.select_sample(int(rows[0]))
             self.table.go_to(self.position)
         self.listed.emit()
 
-    def _fit_columns(self, analysis: Analysis, flagged: bool) -> None:
-        self.table.fit_columns()
-        width = self.table.fontMetrics().horizontalAdvance
-        longest = max(width(tr("Undecided")), *(width(outcome.name) + 16 for outcome in analysis.base.outcomes))
+    def _fit_columns(self, analysis: Analysis) -> None:
+        table, width = self.table, self.table.fontMetrics().horizontalAdvance
+        longest = max(width(outcome.name) for outcome in analysis.base.outcomes) + 16
         widths = {
-            "row": width(str(len(analysis.data))) + 18,
-            "diagnosis": min(longest + 18, 150),
-            "belief": 96,
-            "flags": 120 if flagged else 0,
+            browse.Field("row"): width(str(len(analysis.data))) + 16,
+            browse.Field("diagnosis"): min(max(width(tr("Undecided")), longest + 16), 140),
+            browse.Field("belief"): 84,
+            browse.Field("flags"): 130,
+            browse.Field("data", analysis.data.target or ""): min(longest, 124),
         }
         for index, field in enumerate(self.model.fields):
-            if field.kind in widths:
-                self.table.setColumnWidth(
-                    index, max(widths[field.kind], self.table.horizontalHeader().sectionSizeHint(index))
-                )
+            wanted = widths.get(field) or (table.sizeHintForColumn(index) if index < _FITTED_COLUMNS else 80)
+            table.setColumnWidth(index, max(wanted, table.horizontalHeader().sectionSizeHint(index)))
 
     def _picked(self, current: QModelIndex) -> None:
         if current.isValid() and (sample := int(self.model.shown[current.row()])) != self._document.sample:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame
 
 from brbstudio.core.language import tr
-from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.pages.monitor.scene import Scene
 from brbstudio.gui.widgets.basics import button, column, label, plain, row
 from brbstudio.gui.widgets.table import Cell, Table, TableModel
@@ -18,7 +18,6 @@ from brbstudio.monitor.alarms import GROUP, Alarm
 from brbstudio.monitor.analysis import Method
 from brbstudio.monitor.settings import fault_label
 from brbstudio.render.theme import WIDE, theme
-from brbstudio.storage.tables import write_table
 from brbstudio.workflows.monitoring import alarm_subject, alarm_table, finding_label, rule_readings
 
 if TYPE_CHECKING:
@@ -174,13 +173,6 @@ class AlarmCard(QFrame):
             self._host.go("diagnose", readings=rule_readings(self._method, alarm.features), about=about)
 
     def _export(self) -> None:
-        kinds = {"xlsx": "Excel", "csv": "CSV"}
-        path = dialogs.ask_save_path(self, tr("Export…"), tr("Alarms"), kinds)
-        if path and (scene := self._rows.scene) and (analysis := scene.analysis):
+        if (scene := self._rows.scene) and (analysis := scene.analysis):
             moment, acknowledged = self._rows.moment, dict(self._rows.acknowledged)
-            self._host.jobs.start(
-                self._host,
-                tr("Exporting"),
-                lambda progress: write_table(alarm_table(analysis, moment, acknowledged), path, progress),
-                lambda _: self._host.notify(tr("Saved {name}", name=path.name)),
-            )
+            export_table(self._host, tr("Alarms"), lambda _: alarm_table(analysis, moment, acknowledged))

@@ -9,40 +9,22 @@ from dataclasses import replace
 from typing import Any, get_args, get_type_hints
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui import dialogs
-from brbstudio.gui.widgets.basics import Choice, Item, button, column, form, label, plain, row, tool_button
-from brbstudio.gui.widgets.notices import Notice
+from brbstudio.gui.widgets.basics import Choice, Item, form, label, plain, row, tool_button
+from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.monitor.calibration import Calibration
 from brbstudio.monitor.settings import Detection, Modbus, Mqtt, require_group, require_range, split_channels
-from brbstudio.render.theme import MARGIN, WIDE
+from brbstudio.render.theme import WIDE
 
 
-class Form(QDialog):
-    """`apply` raises `InputError` to keep the dialog open, with the cause in it."""
-
-    def __init__(self, parent: QWidget, title: str, verb: str, apply: Callable[[], object], *content: Item) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(440)
-        self._apply, self._problem = apply, Notice()
-        accepting = button(verb, self._try, kind="primary")
-        buttons = row(None, accepting, button(tr("Cancel"), self.reject))
-        self.setLayout(column(*content, self._problem, buttons, gap=WIDE, margin=MARGIN))
-        accepting.setDefault(True)
-        self.open()
-
-    def _try(self) -> None:
-        try:
-            self._apply()
-        except InputError as error:
-            self._problem.say(str(error), "error")
-        else:
-            self.accept()
+def _ask(parent: QWidget, title: str, verb: str, apply: Callable[[], object], *content: Item) -> None:
+    dialog = FormDialog(parent, title, verb, apply)
+    dialog.lay_out(*content)
+    dialog.open()
 
 
 class _Number(QLineEdit):
@@ -108,7 +90,7 @@ def ask_settings(
         then(changed)
 
     about = label(tr("Leave a field empty to have it calibrated from the readings."), "muted", wrap=True)
-    Form(parent, tr("Detection settings"), tr("Apply"), apply, about, form(*fields.values()))
+    _ask(parent, tr("Detection settings"), tr("Apply"), apply, about, form(*fields.values()))
 
 
 def ask_channels(
@@ -126,7 +108,7 @@ def ask_channels(
         then(group)
 
     about = tr("Tick the sensors that should agree. On a belt, drag them into the order in which the material passes.")
-    Form(parent, tr("Channels"), tr("Apply"), apply, label(about, "muted", wrap=True), names)
+    _ask(parent, tr("Channels"), tr("Apply"), apply, label(about, "muted", wrap=True), names)
 
 
 def ask_modbus(parent: QWidget, settings: Modbus, then: Callable[[Modbus], object]) -> None:
@@ -176,7 +158,7 @@ def ask_modbus(parent: QWidget, settings: Modbus, then: Callable[[Modbus], objec
     line.currentIndexChanged.connect(switch)
     switch()
     about = label(tr("BRB Studio only reads from the device."), "muted")
-    Form(
+    _ask(
         parent,
         "Modbus",
         tr("Connect"),
@@ -225,4 +207,4 @@ def ask_mqtt(parent: QWidget, settings: Mqtt, then: Callable[[Mqtt, str], object
     about = tr(
         "A message holds a JSON object by channel, a list of all readings, or one number on its channel's topic."
     )
-    Form(parent, "MQTT", tr("Connect"), apply, label(about, "muted", wrap=True), content)
+    _ask(parent, "MQTT", tr("Connect"), apply, label(about, "muted", wrap=True), content)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QTabBar
 
 from brbstudio.core.language import tr
 from brbstudio.gui import dialogs
@@ -21,16 +21,16 @@ from brbstudio.gui.pages.monitor import forms
 from brbstudio.gui.pages.monitor.comparing import ComparisonTab
 from brbstudio.gui.pages.monitor.feeds import Live, Replay, same_method
 from brbstudio.gui.pages.monitor.scene import Scene
+from brbstudio.gui.pages.monitor.sources import SourceMenu
 from brbstudio.gui.pages.monitor.training import NetworkTab
 from brbstudio.gui.pages.monitor.trend import TrendTab
 from brbstudio.gui.pages.monitor.watching import WatchTab
-from brbstudio.gui.widgets.basics import action, button, label, plain, set_kind
+from brbstudio.gui.widgets.basics import button, label, plain, set_kind, stack
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.monitor.alarms import GROUP
 from brbstudio.monitor.analysis import Analysis
 from brbstudio.monitor.live import link_label
-from brbstudio.monitor.settings import Detection, Modbus, Mqtt
-from brbstudio.monitor.sources.addresses import source_for
+from brbstudio.monitor.settings import Detection
 from brbstudio.monitor.sources.base import Source
 from brbstudio.monitor.sources.simulated import SimulatedSource
 from brbstudio.project.dataset import Dataset
@@ -53,23 +53,23 @@ class MonitorPage(Page):
         self._analyser = Latest(self.jobs, self)
         self.watch, self.trend, self.network = WatchTab(host), TrendTab(), NetworkTab(host)
         self.comparison, self.notice, self.state = ComparisonTab(host), Notice(closable=True), label(kind="muted")
+        self.sources = SourceMenu(self)
+        self._own_data = button(tr("Use the project's data"), self.open_data, "data")
         self._empty = EmptyState(
             "monitor",
             tr("Watch sensors that should agree"),
             tr("Load cells, battery cells or thermocouples: the monitor finds the one that departs from its peers."),
             button(tr("Open a recording…"), self.open_recording, "open", "primary"),
+            self._own_data,
             button(tr("Belt simulator"), self.simulate, "play"),
-            button("Modbus…", self._ask_modbus, "plug"),
-            button("MQTT…", self._ask_mqtt, "plug"),
+            button("Modbus…", self.sources.ask_modbus, "plug"),
+            button("MQTT…", self.sources.ask_mqtt, "plug"),
         )
         self._waiting = EmptyState("clock")
-        self._stack, self.tabs = QStackedWidget(), QTabBar(expanding=False)
-        for view in (self._empty, self._waiting, self.watch, self.trend, self.network, self.comparison):
-            self._stack.addWidget(view)
+        self._stack = stack(self._empty, self._waiting, self.watch, self.trend, self.network, self.comparison)
+        self.tabs = QTabBar(expanding=False)
         for title in (tr("Watch"), tr("Trend"), tr("Network"), tr("Comparison")):
             self.tabs.addTab(title)
-        self.sources = QMenu(self)
-        self.sources.aboutToShow.connect(self._list_sources)
         self._recording = button(tr("Record…"), self._toggle_recording, "record")
         self._stopping = button(tr("Stop"), self.stop, "stop")
         self._channels = button(tr("Channels…"), self._ask_channels, "filter")
@@ -98,6 +98,7 @@ class MonitorPage(Page):
 
     def refresh(self) -> None:
         self._timer.start()
+        self._own_data.setVisible(self.project.data is not None)
         if not isinstance(self.feed, Live):
             self._follow_recording()
         self.draw()
@@ -122,6 +123,10 @@ class MonitorPage(Page):
         paths = [path] if path else dialogs.ask_open_paths(self, tr("Open a recording…"), tr("Tables"), TABLE_ENDINGS)
         if paths and self._may_leave_source():
             TableDialog(self.host, paths[0], tr("Open a recording"), self._take_table).open()
+
+    def open_data(self) -> None:
+        if self.project.data is not None and self._may_leave_source():
+            self._take_table(self.project.data)
 
     def simulate(self) -> None:
         self.follow(SimulatedSource())
@@ -223,7 +228,7 @@ class MonitorPage(Page):
         recording = isinstance(live, Live) and live.running and live.run.recorder
         return not recording or dialogs.confirm(self, self.unfinished_work(), tr("Go on anyway"))
 
-    def _edit(self, title: str, monitoring: Monitoring) -> None:
+    def edit(self, title: str, monitoring: Monitoring) -> None:
         self.document.edit(title, replace(self.project, monitoring=monitoring))
 
     def _take_table(self, data: Dataset) -> None:
@@ -251,11 +256,11 @@ class MonitorPage(Page):
         self._begin(None)
         monitoring = self.project.monitoring
         if not monitoring.recordings or recording is not monitoring.recordings[-1]:
-            self._edit(tr("Open a recording"), with_recording(monitoring, recording))
+            self.edit(tr("Open a recording"), with_recording(monitoring, recording))
         self._follow_recording()
         self.draw()
 
-    def _return_to(self, recording: Recording) -> None:
+    def return_to(self, recording: Recording) -> None:
         if self._may_leave_source():
             self._use(recording)
 
@@ -275,7 +280,7 @@ class MonitorPage(Page):
         self._waiting.say(tr("Analysing"), recording.name)
 
         def failed(problem: str) -> None:
-            self.notice.say(problem, "error")
+            self.notice.fail(problem)
             self._waiting.say(tr("Not analysed"), recording.name, button(tr("Try again"), lambda: self._use(recording)))
 
         work = partial(analyse_recording, recording, method)
@@ -297,37 +302,6 @@ class MonitorPage(Page):
             self.tabs.setCurrentIndex(0)
             self.watch.transport.seek(row)
 
-    def _list_sources(self) -> None:
-        self.sources.clear()
-        action(self.sources, tr("Open a recording…"), self.open_recording, symbol="open")
-        for recording in reversed(self.project.monitoring.recordings):
-            action(self.sources, recording.name, partial(self._return_to, recording), symbol="data")
-        self.sources.addSeparator()
-        action(self.sources, tr("Belt simulator"), self.simulate, symbol="play")
-        action(self.sources, "Modbus…", self._ask_modbus, symbol="plug")
-        action(self.sources, "MQTT…", self._ask_mqtt, symbol="plug")
-
-    def _ask_modbus(self) -> None:
-        saved, names = self.project.monitoring.modbus, self.project.monitoring.detection.channels
-        forms.ask_modbus(
-            self,
-            replace(saved, channels=names, count=len(names)) if names and saved == Modbus() else saved,
-            self._connect,
-        )
-
-    def _ask_mqtt(self) -> None:
-        saved = self.project.monitoring.mqtt
-        forms.ask_mqtt(
-            self, Mqtt(channels=self.project.monitoring.detection.channels) if saved == Mqtt() else saved, self._connect
-        )
-
-    def _connect(self, settings: Modbus | Mqtt, password: str = "") -> None:
-        source, before = source_for(settings, password), self.project.monitoring
-        after = replace(before, modbus=settings) if isinstance(settings, Modbus) else replace(before, mqtt=settings)
-        if settings not in (before.modbus, before.mqtt):
-            self._edit(tr("Change the connection"), after)
-        self.follow(source)
-
     def _ask_channels(self) -> None:
         recording = self.project.monitoring.recordings[-1]
 
@@ -337,7 +311,7 @@ class MonitorPage(Page):
             # A new order of the same sensors is a new order along the belt.
             if set(detection.channels) == set(channels):
                 monitoring = replace(monitoring, detection=replace(detection, channels=channels))
-            self._edit(tr("Choose channels"), monitoring)
+            self.edit(tr("Choose channels"), monitoring)
 
         forms.ask_channels(self, recording.readings.frame.columns, recording.channels, choose)
 
@@ -350,7 +324,7 @@ class MonitorPage(Page):
         if self.feed and detection != self.feed.method.detection:
             channels = self.feed.recording.channels if isinstance(self.feed, Replay) else self.feed.run.source.channels
             self.notice.clear()
-            self._edit(tr("Detection settings"), with_detection(self.project.monitoring, detection, channels))
+            self.edit(tr("Detection settings"), with_detection(self.project.monitoring, detection, channels))
 
     def _set_eps(self, eps: float | None) -> None:
         """Eps is a share of reading plus dead load, so a chosen Eps fixes the dead load that it was chosen under."""
@@ -371,4 +345,4 @@ class MonitorPage(Page):
             opening = button(tr("Open the recording"), lambda: self.open_recording(recorder.path))
             self.notice.say(tr("Saved {name}", name=recorder.path.name), "good", opening)
         elif live.problem:
-            self.notice.say(live.problem, "error")
+            self.notice.fail(live.problem)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -15,8 +14,9 @@ from brbstudio.core.language import tr
 from brbstudio.core.progress import Step
 from brbstudio.gui.jobs import Job
 from brbstudio.gui.widgets.basics import button, card, column, label, row
+from brbstudio.gui.widgets.lines import Line, Lines
 from brbstudio.gui.widgets.notices import Notice, Tone
-from brbstudio.gui.widgets.plot import Legend, Plot
+from brbstudio.gui.widgets.plot import Legend
 from brbstudio.gui.widgets.table import ListedCells, Table
 from brbstudio.monitor.analysis import Analysis
 from brbstudio.monitor.network import HIDDEN_SIZES, Training
@@ -48,8 +48,12 @@ class NetworkTab(QWidget):
         self._training = button(tr("Train on the labels"), self._train, "train", "primary")
         self._state, self._agreement, self._notice = label(kind="muted"), label(kind="muted", wrap=True), Notice()
         self._legend = Legend()
-        self._plots = column()
-        self.lines: list[dict[int, pg.PlotDataItem]] = []
+        waiting = tr("Train on the labels to watch γ, E_D and E_W settle.")
+        self.plots = (
+            Lines("", "γ · " + tr("effective weights")),
+            Lines("", "E_D · " + tr("data error"), waiting),
+            Lines(tr("Step"), "E_W · " + tr("weight size")),
+        )
         hint = label(tr("To add one, drag across the curves of a recording."), "muted", wrap=True)
         left = column(
             (card(row(label(tr("Labelled stretches"), "heading"), None, self._removing), hint, (self.labels, 1)), 3),
@@ -57,21 +61,10 @@ class NetworkTab(QWidget):
             gap=WIDE,
         )
         heading = row(label(tr("Network"), "heading"), self._state, None, self._training)
-        right = card(heading, self._notice, (self._plots, 1), self._legend)
+        right = card(heading, self._notice, *((plot, 1) for plot in self.plots), self._legend)
         self.setLayout(row((left, 2), (right, 3), gap=WIDE))
 
-    def _add_plots(self) -> None:
-        """When the tab is first shown, so that the page opens quickly."""
-        titles = ("γ · " + tr("effective weights"), "E_D · " + tr("data error"), "E_W · " + tr("weight size"))
-        pens = {hidden: pg.mkPen(series_colour(place), width=2) for place, hidden in enumerate(HIDDEN_SIZES)}
-        for title in titles:
-            self._plots.addWidget(plot := Plot(tr("Step") if title is titles[-1] else "", title), 1)
-            plot.getAxis("left").setWidth(56)
-            self.lines.append({hidden: plot.plot(pen=pen) for hidden, pen in pens.items()})
-
     def refresh(self, analysis: Analysis | None) -> None:
-        if not self.lines:
-            self._add_plots()
         if (monitoring := self._host.document.project.monitoring) is not self._monitoring:
             self._monitoring = monitoring
             rows = [
@@ -138,7 +131,7 @@ class NetworkTab(QWidget):
             tr("Training the network"),
             lambda progress: train_on_labels(project, progress),
             self._offer,
-            on_error=lambda problem: self._notice.say(problem, "error"),
+            on_error=self._notice.fail,
             on_step=self._draw,
             on_end=self._ended,
         )
@@ -152,14 +145,13 @@ class NetworkTab(QWidget):
         if not step.detail:
             return
         epochs = np.array(step.detail)
-        for quantity, lines in enumerate(self.lines, 1):
-            for hidden, line in lines.items():
-                own = np.where(epochs[:, 0] == hidden, epochs[:, quantity], np.nan)
-                line.setData(own if hidden in epochs[:, 0] else [], connect="finite")
-        sizes = [(place, hidden) for place, hidden in enumerate(HIDDEN_SIZES) if hidden in epochs[:, 0]]
-        self._legend.set_entries(
-            (tr("{count} hidden units", count=hidden), series_colour(place)) for place, hidden in sizes
-        )
+        colours = {hidden: series_colour(place) for place, hidden in enumerate(HIDDEN_SIZES) if hidden in epochs[:, 0]}
+        steps = {hidden: np.flatnonzero(epochs[:, 0] == hidden) for hidden in colours}
+        for quantity, lines in enumerate(self.plots, 1):
+            lines.draw([Line(own, epochs[own, quantity], colours[hidden], 2) for hidden, own in steps.items()])
+            if lines.plot:
+                lines.plot.getAxis("left").setWidth(56)
+        self._legend.set_entries((tr("{count} hidden units", count=hidden), each) for hidden, each in colours.items())
 
     def _offer(self, training: Training) -> None:
         self.offered = training

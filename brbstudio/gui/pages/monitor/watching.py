@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.pages.monitor.alarm_log import AlarmCard
@@ -14,7 +14,7 @@ from brbstudio.gui.pages.monitor.clusters import Clusters
 from brbstudio.gui.pages.monitor.curves import Curves
 from brbstudio.gui.pages.monitor.scene import Scene, tone_legend
 from brbstudio.gui.pages.monitor.tiles import Tiles
-from brbstudio.gui.widgets.basics import button, card, column, label, row, split
+from brbstudio.gui.widgets.basics import button, card, column, label, row, split, stack
 from brbstudio.gui.widgets.plot import Legend
 from brbstudio.monitor.analysis import Method
 from brbstudio.monitor.settings import NORMAL
@@ -36,9 +36,7 @@ class WatchTab(QWidget):
         self.tiles, self.curves, self.clusters, self.log = Tiles(), Curves(), Clusters(), AlarmCard(host)
         self.transport, self.simulator = Transport(self._mark_stretch), SimulatorBar()
         self.labeller = LabelBar(self._add_label, self._end_labelling)
-        self._bars = QStackedWidget()
-        for bar in (self.transport, self.simulator, self.labeller):
-            self._bars.addWidget(bar)
+        self._bars = stack(self.transport, self.simulator, self.labeller)
         self.calibrating = button(tr("Calibrate Eps"), kind="link", tip=tr("Let the readings set Eps."))
         self._aligned = label(kind="muted")
         heading = row(label(tr("Readings"), "heading"), self._aligned, WIDE, (Legend(tone_legend()), 1))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.gui.pages.service.history import HistoryTab
-from brbstudio.gui.pages.service.tab import RowTable
+from brbstudio.gui.pages.service.rows import RowTable
 from brbstudio.gui.widgets.basics import button, card, clear, label, row, scrolling, split
 from brbstudio.gui.widgets.pictures import offer_picture
 from brbstudio.gui.widgets.plot import Legend

@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
-from brbstudio.gui.pages.service.tab import EquipmentField, RowTable, Tab
-from brbstudio.gui.widgets.basics import Choice, action, button, card, form, label, row, split, tool_button
+from brbstudio.gui.pages.service.equipment import EquipmentField
+from brbstudio.gui.pages.service.rows import RowTable
+from brbstudio.gui.pages.service.tab import Tab
+from brbstudio.gui.widgets.basics import Choice, action, button, card, form, label, row, search_box, split, tool_button
 from brbstudio.gui.widgets.last_step import LastStep
 from brbstudio.gui.widgets.table import Cell
 from brbstudio.gui.widgets.trace_view import TraceView
@@ -33,20 +35,17 @@ class CasesTab(Tab):
         super().__init__(host, "case")
         self._case: Case | None = None
         self._typing = object()
-        self.table, self.search = RowTable(self._cells), QLineEdit(placeholderText=tr("Search the cases"))
-        self.search.setClearButtonEnabled(True)
-        self.search.textChanged.connect(self._list)
+        self.table, self.search = RowTable(self._cells), search_box(tr("Search the cases"), lambda _: self._list())
         self.table.selectionModel().currentRowChanged.connect(self._show_case)
         action(self.table, tr("Delete case"), self._delete, "Del")
         self.notes = QPlainTextEdit(placeholderText=tr("What was seen, and what was done"), tabChangesFocus=True)
         self.notes.setFixedHeight(64)
         self.notes.textChanged.connect(self._note)
         works = [(tr("Log nothing"), None), *((action_name(work), work) for work in ("replaced", "repaired"))]
-        self.fault, self.date = Choice(), QLineEdit(placeholderText=tr("now, or 2024-02-01"))
+        self.fault, self.date = Choice(characters=6), QLineEdit(placeholderText=tr("now, or 2024-02-01"))
         self.work = Choice(works, lambda work: self.date.setEnabled(work is not None))
         self.work.setAccessibleName(tr("Repair"))
         self.date.setAccessibleName(tr("Date"))
-        self.fault.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.equipment = EquipmentField(self.jobs)
         self.state = label(kind="caption", wrap=True)
         left = card(
@@ -135,7 +134,7 @@ class CasesTab(Tab):
         try:
             version = cases.version_of(self.project, case)
         except InputError as error:
-            self.notice.say(str(error), "error")
+            self.notice.fail(str(error))
         else:
             self._version.setText(tr("As it was, under “{version}”", version=version.name[:40]))
             self.trace.show_scenario(cases.scenario_of(self.project, case))

@@ -14,9 +14,12 @@ from PySide6.QtWidgets import QLineEdit
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui import dialogs
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.files import TABLE_ENDINGS
 from brbstudio.gui.importing import TableDialog
-from brbstudio.gui.pages.service.tab import EquipmentField, RowTable, Tab
+from brbstudio.gui.pages.service.equipment import EquipmentField
+from brbstudio.gui.pages.service.rows import RowTable
+from brbstudio.gui.pages.service.tab import Tab
 from brbstudio.gui.widgets.basics import Choice, action, button, card, column, label, row, set_kind
 from brbstudio.gui.widgets.table import Cell
 from brbstudio.project import service_edits as edits
@@ -25,7 +28,6 @@ from brbstudio.project.project import Project
 from brbstudio.project.servicing import ACTIONS, Entry
 from brbstudio.render.theme import SMALL, theme
 from brbstudio.storage import service_log
-from brbstudio.storage.tables import write_table
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -93,9 +95,8 @@ class LogTab(Tab):
 
     def preview(self, origin: Path | str) -> None:
         wanted = list(service_log.log_inputs().values())
-        dialog = TableDialog(self.host, origin, tr("Service log"), self._read, wanted)
-        dialog.warn(tr("Only the date and the part are needed."))
-        dialog.open()
+        optional = [each.name for each in wanted[2:]]
+        TableDialog(self.host, origin, tr("Service log"), self._read, wanted, optional=optional).open()
 
     def _part_options(self) -> list[tuple[str, Any]]:
         return [(part.name, part) for part in self.project.servicing.parts]
@@ -153,7 +154,7 @@ class LogTab(Tab):
             tr("Reading the table"),
             lambda _: service_log.read_log(project, data),
             self._take,
-            on_error=lambda problem: self.notice.say(problem, "error"),
+            on_error=self.notice.fail,
         )
 
     def _take(self, read: service_log.ReadLog) -> None:
@@ -165,11 +166,5 @@ class LogTab(Tab):
         self.notice.say("\n".join([done, *read.notices[:40]]), "warning" if read.notices else "good")
 
     def _export(self) -> None:
-        log, kinds = self.table.rows.items, {"xlsx": "Excel", "csv": "CSV"}
-        if path := dialogs.ask_save_path(self, tr("Export log…"), tr("Service log"), kinds):
-            self.jobs.start(
-                self.host,
-                tr("Exporting"),
-                lambda progress: write_table(service_log.log_table(log), path, progress),
-                lambda _: self.host.notify(tr("Exported the log to {file}", file=path)),
-            )
+        log = self.table.rows.items
+        export_table(self.host, tr("Service log"), lambda _: service_log.log_table(log))

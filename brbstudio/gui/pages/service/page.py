@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from PySide6.QtWidgets import QTabWidget
+from typing import TYPE_CHECKING, Any, cast
 
 from brbstudio.core.language import tr
 from brbstudio.gui.files import TABLE_ENDINGS
@@ -18,7 +17,8 @@ from brbstudio.gui.pages.service.log import LogTab
 from brbstudio.gui.pages.service.parts import PartsTab
 from brbstudio.gui.pages.service.priors import PriorsTab
 from brbstudio.gui.pages.service.tab import Tab
-from brbstudio.gui.widgets.basics import column, label, panel
+from brbstudio.gui.widgets.basics import label
+from brbstudio.gui.widgets.lazy_tabs import LazyTabs
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow
@@ -35,31 +35,25 @@ class ServicePage(Page):
             "baseline": (BaselineTab, tr("Dempster baseline")),
             "priors": (PriorsTab, tr("Priors from history")),
         }
-        self._keys, self._kinds = list(kinds), [kind for kind, _ in kinds.values()]
-        self._built: dict[int, Tab] = {}
-        self.tabs = QTabWidget()
-        for _, title in kinds.values():
-            self.tabs.addTab(panel(column()), title)
-        self.tabs.currentChanged.connect(self.refresh)
+        self._keys = list(kinds)
+        self.tabs = LazyTabs(*((title, partial(kind, host)) for kind, title in kinds.values()))
+        self.tabs.turned.connect(self.refresh)
         self._simulated = label(tr("The sample's curves are illustrative, and its history is simulated."), "caption")
         self.lay_out(tr("Service"), [self._simulated, None], (self.tabs, 1))
 
     @property
     def tab(self) -> Tab:
-        """The tab in view, which is built when it is first needed."""
-        if (index := self.tabs.currentIndex()) not in self._built:
-            self._built[index] = self._kinds[index](self.host)
-            self.tabs.currentWidget().layout().addWidget(self._built[index])  # type: ignore[union-attr]
-        return self._built[index]
+        return cast(Tab, self.tabs.view(self.tabs.currentIndex()))
 
     def refresh(self) -> None:
         self._simulated.setVisible(self.project.servicing.illustrative)
-        self.tab.refresh()
+        if self.tabs.in_front:
+            self.tab.refresh()
 
     def reveal(self, **target: Any) -> None:
         """`case` is a case's id, and `tab` one of parts, links, log, cases, baseline and priors."""
         self.tabs.setCurrentIndex(self._keys.index(target.get("tab", "cases")))
-        self.refresh()
+        self.tab.refresh()
         if isinstance(self.tab, CasesTab) and "case" in target:
             self.tab.select(target["case"])
 

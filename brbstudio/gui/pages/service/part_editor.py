@@ -13,8 +13,9 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QStackedWidget, QWi
 
 from brbstudio.core.language import tr
 from brbstudio.gui.pages.service.curve_plot import CurvePlot
-from brbstudio.gui.pages.service.tab import RowTable, typed_number
+from brbstudio.gui.pages.service.rows import RowTable
 from brbstudio.gui.widgets.basics import Choice, action, button, column, label, panel, plain, row, tool_button
+from brbstudio.gui.widgets.fields import typed_number
 from brbstudio.gui.widgets.table import Cell
 from brbstudio.project.project import Project
 from brbstudio.project.service_edits import faults_without_part

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QStackedWidget
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Step
+from brbstudio.gui.exporting import export_table
 from brbstudio.gui.jobs import Job
 from brbstudio.gui.page import Page
-from brbstudio.gui.pages.train.exporting import export_table
 from brbstudio.gui.widgets.basics import button, card, column, panel, row, split
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.widgets.plot import Plot
@@ -73,7 +73,7 @@ class ComparisonView(QStackedWidget):
         then, now = self._project or self._page.project, self._page.project
         stopped = tr("The comparison was stopped.")
         if self._problem:
-            self.notice.say(self._problem, "error")
+            self.notice.fail(self._problem)
         elif self._job and running:
             step = self._job.progress.latest
             self.notice.say(tr("Comparing: {method} ({share:.0%})", method=step.text or "…", share=step.fraction or 0))
@@ -133,8 +133,8 @@ class ComparisonView(QStackedWidget):
         self.plot.enableAutoRange()
 
     def _save(self) -> None:
-        if self.comparison:
-            export_table(self._page, tr("Comparison"), partial(comparison_table, self.comparison))
+        if comparison := self.comparison:
+            export_table(self._page.host, tr("Comparison"), lambda _: comparison_table(comparison))
 
 
 def _decade_ticks(low: float, high: float) -> list[tuple[float, str]]:

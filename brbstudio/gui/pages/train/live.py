@@ -2,63 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.pages.train.runs import Run
 from brbstudio.gui.widgets.basics import Choice, button, card, column, label, row, split
-from brbstudio.gui.widgets.plot import Legend, Plot
+from brbstudio.gui.widgets.lines import Line, Lines
+from brbstudio.gui.widgets.plot import Legend
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
-from brbstudio.render.theme import faded, series_colour, theme
+from brbstudio.render.grade_axis import grade_places
+from brbstudio.render.theme import faded, series_colour
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import memberships
 from brbstudio.rules.parts import Attribute
+from brbstudio.rules.whatif import across_range
+from brbstudio.rules.wording import number
 from brbstudio.training.objective import Score
 from brbstudio.workflows.evaluate import figure_text
 
 _POINTS = 150
-
-
-class Line(NamedTuple):
-    x: np.ndarray
-    y: np.ndarray
-    colour: QColor
-    width: int = 1
-    dashed: bool = False
-
-
-class Lines(Plot):
-    """Keeps its items from one drawing to the next: building them anew would stall the window during a run."""
-
-    def __init__(self, x_title: str = "", hint: str = "") -> None:
-        super().__init__(x_title)
-        self.lines: list[pg.PlotCurveItem] = []
-        self._marks = pg.ScatterPlotItem(size=9, pen=theme().surface)
-        self._marks.setZValue(1)
-        self.addItem(self._marks)
-        self._hint = label(hint, "muted")
-        self.setLayout(row(None, self._hint, None))
-
-    def draw(self, lines: list[Line], marks: Sequence[dict[str, Any]] = ()) -> None:
-        while len(self.lines) > len(lines):
-            self.removeItem(self.lines.pop())
-        while len(self.lines) < len(lines):
-            self.lines.append(pg.PlotCurveItem(antialias=True))
-            self.addItem(self.lines[-1])
-        for item, line in zip(self.lines, lines, strict=True):
-            style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
-            item.setData(line.x, line.y, pen=pg.mkPen(line.colour, width=line.width, style=style))
-        self._marks.setData(list(marks))
-        self._hint.setVisible(not lines)
-        for side in ("left", "bottom"):
-            self.showAxis(side, bool(lines))
 
 
 class LiveView(QWidget):
@@ -67,7 +32,11 @@ class LiveView(QWidget):
         self._runs: list[Run] = []
         self._before = self._after = tuple[Attribute, ...]()
         hint = tr("Choose Start training to see this curve.")
-        self.loss, self.accuracy, self.curves = Lines(tr("Iteration"), hint), Lines(tr("Iteration"), hint), Lines()
+        self.loss, self.accuracy, self.curves = (
+            Lines(tr("Iteration"), hint=hint),
+            Lines(tr("Iteration"), hint=hint),
+            Lines(),
+        )
         self._accuracy_title, self._grades = label(kind="heading"), Legend()
         self.attribute = Choice(on_pick=lambda _: self._draw_curves())
         self.attribute.setMaximumWidth(180)
@@ -130,13 +99,17 @@ class LiveView(QWidget):
             self._grades.set_entries([])
             return
         before, after = self._before[index], self._after[index]
-        x = np.union1d(np.linspace(before.values[0], before.values[-1], _POINTS), before.values + after.values)
+        values, places = np.union1d(across_range(before, _POINTS), after.values), grade_places(before)
+        x = np.interp(values, before.values, places)
         colours = [series_colour(index) for index in range(len(before.grades))]
-        lines = [Line(x, y, colour, width=2) for colour, y in zip(colours, memberships(after, x).T, strict=True)]
+        lines = [Line(x, y, colour, width=2) for colour, y in zip(colours, memberships(after, values).T, strict=True)]
         if after != before:
-            olds = zip(colours, memberships(before, x).T, strict=True)
+            olds = zip(colours, memberships(before, values).T, strict=True)
             lines += [Line(x, y, faded(colour, 0.6), dashed=True) for colour, y in olds]
         self.curves.draw(lines)
+        if plot := self.curves.plot:
+            ticks = [(place, number(value, 4)) for place, value in zip(places, before.values, strict=True)]
+            plot.getAxis("bottom").setTicks([ticks])
         self._grades.set_entries(zip((grade.name for grade in before.grades), colours, strict=True))
 
 

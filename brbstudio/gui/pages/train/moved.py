@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QHeaderView, QStackedWidget
 
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.basics import card, label, split
@@ -75,6 +75,8 @@ class MovedView(QStackedWidget):
             ],
         )
         self.rules.fit_columns()
+        self.rules.horizontalHeader().setStretchLastSection(False)
+        self.rules.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.numbers.fit_columns()
 
     def _rule_id(self, row: int) -> str:

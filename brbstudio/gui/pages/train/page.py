@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import cast
 
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QLineEdit
 
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress, Step
@@ -17,11 +18,12 @@ from brbstudio.gui.pages.train.locks import LocksView
 from brbstudio.gui.pages.train.moved import MovedView
 from brbstudio.gui.pages.train.runs import Run
 from brbstudio.gui.pages.train.settings import SettingsPanel
-from brbstudio.gui.widgets.basics import action, button, column, panel, row, scrolling
+from brbstudio.gui.widgets.basics import action, button, column, panel, row, scrolling, set_kind, stack
+from brbstudio.gui.widgets.lazy_tabs import LazyTabs
 from brbstudio.gui.widgets.notices import EmptyState, Notice
 from brbstudio.gui.window import MainWindow
 from brbstudio.render.icons import icon
-from brbstudio.render.theme import WIDE
+from brbstudio.render.theme import WIDE, theme
 from brbstudio.training.optimisers import METHODS
 from brbstudio.workflows.evaluate import Evaluation, evaluate_as_is, exposure_text, read_examples
 from brbstudio.workflows.train import Candidate, accept, changes_text, gain_text, train, version_name
@@ -42,25 +44,20 @@ class TrainPage(Page):
         self._verdict_for: object = None
 
         self.settings = SettingsPanel(self.document)
-        self.live, self.locks = LiveView(self._select, self._clear_runs), LocksView(self.document)
-        self.moved = MovedView(lambda rule: host.go("rules", rule=rule))
-        self.evaluation, self.comparison = EvaluationView(self), ComparisonView(self)
-        self.tabs = QTabWidget()
-        for view, title in (
-            (self.live, tr("Progress|of training")),
-            (self.moved, tr("What moved")),
-            (self.evaluation, tr("Evaluation")),
-            (self.comparison, tr("Comparison")),
-            (self.locks, tr("Locks")),
-        ):
-            self.tabs.addTab(view, title)
-        self.tabs.currentChanged.connect(lambda _: self._show_tab())
+        self.tabs = LazyTabs(
+            (tr("Progress|of training"), lambda: LiveView(self._select, self._clear_runs)),
+            (tr("What moved"), lambda: MovedView(lambda rule: host.go("rules", rule=rule))),
+            (tr("Evaluation"), lambda: EvaluationView(self)),
+            (tr("Comparison"), lambda: ComparisonView(self)),
+            (tr("Locks"), lambda: LocksView(self.document)),
+        )
+        self.tabs.turned.connect(self._show_tab)
         self.problem, self.verdict = Notice(closable=True), Notice()
         side = panel(column(scrolling(self.settings), margin=1), "card")
         side.setFixedWidth(284)
-        self._empty, self._stack = EmptyState("train"), QStackedWidget()
-        self._stack.addWidget(self._empty)
-        self._stack.addWidget(panel(row(side, (column(self.problem, self.verdict, (self.tabs, 1)), 1), gap=WIDE)))
+        work = panel(row(side, (column(self.problem, self.verdict, (self.tabs, 1)), 1), gap=WIDE))
+        self._empty = EmptyState("train")
+        self._stack = stack(self._empty, work)
 
         about = tr("Let the data propose the rules, in place of tuning yours.")
         self._learner = button(tr("Learn from data"), host.learn_from_data, "learn", tip=about)
@@ -69,6 +66,26 @@ class TrainPage(Page):
         self._starter = button(tr("Start training"), self.start, "play", "primary", tip="F5")
         action(self, tr("Start training"), self._starter.click, "F5")
         self.lay_out(tr("Train"), [None, self._learner, self._pauser, self._stopper, self._starter], (self._stack, 1))
+
+    @property
+    def live(self) -> LiveView:
+        return cast(LiveView, self.tabs.view(0))
+
+    @property
+    def moved(self) -> MovedView:
+        return cast(MovedView, self.tabs.view(1))
+
+    @property
+    def evaluation(self) -> EvaluationView:
+        return cast(EvaluationView, self.tabs.view(2))
+
+    @property
+    def comparison(self) -> ComparisonView:
+        return cast(ComparisonView, self.tabs.view(3))
+
+    @property
+    def locks(self) -> LocksView:
+        return cast(LocksView, self.tabs.view(4))
 
     @property
     def running(self) -> bool:
@@ -88,13 +105,14 @@ class TrainPage(Page):
             self.settings.show_project(self.project, self._numeric)
             self._show_verdict()
             self._show_tab()
+        set_kind(self._starter, "" if self._awaits_verdict else "primary")
+        self._starter.setIcon(icon("play", None if self._awaits_verdict else theme().on_accent))
         self._starter.setEnabled(ready and bool(self.project.data and self.project.data.target))
 
     def unfinished_work(self) -> str:
         if self.running:
             return tr("Training is still running. Your rules stay as they are.")
-        waiting = self.current and self.current.undecided and self._fits(self.current)
-        return tr("The trained candidate has not been accepted.") if waiting else ""
+        return tr("The trained candidate has not been accepted.") if self._awaits_verdict else ""
 
     def start(self) -> None:
         project, number = self.project, max((run.number for run in self.runs), default=0) + 1
@@ -105,13 +123,13 @@ class TrainPage(Page):
             tr("Training"),
             lambda progress: train(read_examples(project), progress),
             partial(self._trained, run),
-            on_error=lambda problem: self.problem.say(problem, "error"),
+            on_error=self.problem.fail,
             on_step=partial(self._step, run),
             on_end=partial(self._ended, run),
         )
         if self._present:
             self.problem.clear()
-        if self.tabs.currentWidget() in (self.locks, self.comparison):
+        if isinstance(self.tabs.in_front, LocksView | ComparisonView):
             self.tabs.setCurrentWidget(self.live)
         self.refresh()
 
@@ -157,25 +175,26 @@ class TrainPage(Page):
             self.problem.say("\n".join(notices[-3:]), "warning")
             self.refresh()
 
-        self._reader.request("", work, done, lambda problem: self.problem.say(problem, "error"))
+        self._reader.request("", work, done, self.problem.fail)
 
     def _show_tab(self) -> None:
-        view, run = self.tabs.currentWidget(), self.current
-        candidate = run.candidate if run else None
         if self._stack.currentWidget() is self._empty:
             return
-        if view is self.live:
-            self.live.show_runs(self.runs, run, self.project.base, self._numeric)
-        elif view is self.moved:
-            self.moved.show_candidate(candidate)
-        elif view is self.evaluation:
-            self.evaluation.show_results(
-                self._present, candidate.evaluation if candidate else None, run.title if run else ""
-            )
-        elif view is self.comparison:
-            self.comparison.refresh()
-        else:
-            self.locks.show_project(self.project)
+        match self.tabs.in_front:
+            case LiveView():
+                self.live.show_runs(self.runs, self.current, self.project.base, self._numeric)
+            case MovedView():
+                self.moved.show_candidate(self.current.candidate if self.current else None)
+            case EvaluationView():
+                self.evaluation.show_results(self._present, self.current)
+            case ComparisonView():
+                self.comparison.refresh()
+            case LocksView():
+                self.locks.show_project(self.project)
+
+    @property
+    def _awaits_verdict(self) -> bool:
+        return self.current is not None and self.current.undecided and self._fits(self.current)
 
     def _fits(self, run: Run) -> bool:
         return run.candidate is not None and run.candidate.fits(self.project)
@@ -210,7 +229,7 @@ class TrainPage(Page):
             name.setAccessibleName(tr("Version name"))
             name.setToolTip(tr("Version name"))
             name.setFixedWidth(130)
-            taker = button(tr("Accept"), lambda: self._accept(candidate, name.text().strip()), "check")
+            taker = button(tr("Accept"), lambda: self._accept(candidate, name.text().strip()), "check", "primary")
             name.returnPressed.connect(taker.click)
             gain = evaluation.scores.main - evaluation.untuned.main
             worse = gain > 0 if evaluation.scores.truth.numeric else gain < 0
@@ -220,7 +239,7 @@ class TrainPage(Page):
     def _step(self, run: Run, step: Step) -> None:
         if step.detail is not run.snapshot:
             run.snapshot = step.detail
-            if self.live.isVisible():
+            if self.isVisible() and isinstance(self.tabs.in_front, LiveView):
                 self.live.draw(self.current, self.project.base, self._numeric)
 
     def _trained(self, run: Run, candidate: Candidate) -> None:

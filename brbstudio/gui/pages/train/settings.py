@@ -25,7 +25,7 @@ class SettingsPanel(QWidget):
         self._document, self._gesture = document, object()
         self._showers: list[Callable[[], object]] = []
         self.fields: dict[str, Any] = {}
-        self.target = _narrow(Choice(on_pick=self._choose_target))
+        self.target = Choice(on_pick=self._choose_target, characters=6)
         optimisers = [(method.name(), key) for key, method in METHODS.items()]
         splits = [
             (tr("Random hold-out"), "holdout"),
@@ -111,7 +111,7 @@ class SettingsPanel(QWidget):
         self._showers.append(quietly)
 
     def _choice(self, name: str, options: Iterable[tuple[str, Any]]) -> Choice:
-        choice = _narrow(Choice(options, partial(self._set, name)))
+        choice = Choice(options, partial(self._set, name), characters=6)
         self._bind(name, choice, lambda: choice.set_value(self._value(name)))
         return choice
 
@@ -167,10 +167,3 @@ class SettingsPanel(QWidget):
 
     def _show_group(self, group: Group) -> None:
         self.fields[group].setChecked(group in self._value("groups"))
-
-
-def _narrow(choice: Choice) -> Choice:
-    """A long column name must not widen the panel."""
-    choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    choice.setMinimumContentsLength(6)
-    return choice
