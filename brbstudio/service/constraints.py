@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from brbstudio.core.compiled import across_cores
+from brbstudio.core.compiled import across_cores, compiled_loop, frozen
 from brbstudio.rules.base import RuleBase
 from brbstudio.service.curves import mean_risk, risks
 from brbstudio.service.model import USUAL_RISK, Link, Part
 
-_CELLS_PER_CHUNK = 100_000  # stays in the processor's cache
+_CHUNK_ROWS, _BLOCK_ROWS = 32_768, 64  # a thread's share, and what stays in the processor's first cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +48,72 @@ class Constraints:
 
         A row is NaN where the diagnosis is normal, or no fault has any belief.
         """
-        result = np.empty((len(self.faults), len(beliefs)))
-        unless_normal = np.array([*(np.nan if each.role == "normal" else 1.0 for each in self.base.outcomes), 1.0])
+        rows, beliefs = len(beliefs), frozen(beliefs)
+        scores, diagnosed = np.empty((len(self.faults), rows)), np.ascontiguousarray(diagnosed, dtype=np.int32)
+        layer = _Layer(
+            np.array(self.faults, dtype=np.uint64),
+            np.array(
+                [np.nan if part and part.wears else mean_risk(part) if part else USUAL_RISK for part in self.parts]
+            ),
+            np.array([self.faults[cause] for cause, _, _ in self.links], dtype=np.uint64),
+            np.array([effect for _, effect, _ in self.links], dtype=np.uint64),
+            np.array([strength for _, _, strength in self.links], dtype=float),
+            np.array([1.0, *(np.nan if each.role == "normal" else 1.0 for each in self.base.outcomes)]),
+        )
+        # The window asks about one row at a time, and must not wait for the compiler.
+        share_out = _share_out if rows > 1 else _share_out.py_func  # type: ignore[attr-defined]
 
-        def work(rows: slice) -> None:
-            believed, scores = beliefs[rows].T, result[:, rows]
-            for place, (index, part) in enumerate(zip(self.faults, self.parts, strict=True)):
+        def work(start: int) -> None:
+            stop = min(start + _CHUNK_ROWS, rows)
+            for place, part in enumerate(self.parts):
                 if part and part.wears:
-                    np.multiply(believed[index], risks(part, ages[part.id][rows]), out=scores[place])
-                else:
-                    np.multiply(believed[index], mean_risk(part) if part else USUAL_RISK, out=scores[place])
-            for cause, effect, strength in self.links:
-                scores[effect] += strength * believed[self.faults[cause]]
-            with np.errstate(invalid="ignore"):
-                scores /= scores.sum(axis=0) * unless_normal.take(diagnosed[rows])
+                    risks(part, ages[part.id][start:stop], out=scores[place, start:stop])
+            share_out(layer, beliefs, diagnosed, scores, start, stop, np.empty(_BLOCK_ROWS))
 
-        size = max(_CELLS_PER_CHUNK // beliefs.shape[1], 4096)
-        chunks = [slice(start, start + size) for start in range(0, len(beliefs), size)]
-        list(across_cores(work, chunks) if len(chunks) > 1 else map(work, chunks))
-        return result
+        starts = range(0, rows, _CHUNK_ROWS)
+        list(across_cores(work, starts) if len(starts) > 1 else map(work, starts))
+        return scores
+
+
+class _Layer(NamedTuple):
+    faults: np.ndarray  # positions among the outcomes
+    steady_risks: np.ndarray  # per fault; NaN where it depends on the age
+    causes: np.ndarray  # per link, among the outcomes
+    effects: np.ndarray  # per link, among the faults
+    strengths: np.ndarray
+    unless_normal: np.ndarray  # 1 or NaN: for no diagnosis, and then for each outcome
+
+
+@compiled_loop
+def _share_out(
+    layer: _Layer,
+    beliefs: np.ndarray,
+    diagnosed: np.ndarray,
+    scores: np.ndarray,
+    start: int,
+    stop: int,
+    sums: np.ndarray,
+) -> None:
+    """Turn these columns of `scores`, which hold the risks that depend on age, into priorities."""
+    for first in range(start, stop, _BLOCK_ROWS):
+        last = min(first + _BLOCK_ROWS, stop)
+        believed, verdicts, count = beliefs[first:last], diagnosed[first:last], last - first
+        for row in range(count):
+            sums[row] = 0.0
+        for place in range(len(layer.faults)):
+            own, fault, risk = scores[place, first:last], layer.faults[place], layer.steady_risks[place]
+            for row in range(count):
+                own[row] = believed[row, fault] * (own[row] if np.isnan(risk) else risk)
+                sums[row] += own[row]
+        for link in range(len(layer.causes)):
+            own, cause, strength = scores[layer.effects[link], first:last], layer.causes[link], layer.strengths[link]
+            for row in range(count):
+                promotion = strength * believed[row, cause]
+                own[row] += promotion
+                sums[row] += promotion
+        for row in range(count):
+            sums[row] = (sums[row] if sums[row] > 0 else np.nan) * layer.unless_normal[np.uint32(verdicts[row] + 1)]
+        for place in range(len(layer.faults)):
+            own = scores[place, first:last]
+            for row in range(count):
+                own[row] /= sums[row]

@@ -10,9 +10,9 @@ import polars as pl
 
 from brbstudio.core.progress import Progress
 from brbstudio.rules.codes import Reason
-from brbstudio.rules.dates import read_dates
 from brbstudio.rules.diagnosis import activity
 from brbstudio.workflows.diagnose import Analysis
+from brbstudio.workflows.sample_roles import sample_dates
 
 _MOST_HEAT_CELLS = 1_000_000
 _MOST_BANDS = 1_000
@@ -101,8 +101,8 @@ def _sort_key(analysis: Analysis, field: Field) -> pl.Series:
         case "utility":
             return pl.Series(result.utility)
     data = analysis.data
-    if field.column == data.time:
-        return read_dates(data.text(field.column)).values
+    if field.column == data.time and (dates := sample_dates(data)):
+        return dates.values
     numbers = data.read(field.column)
     if np.isfinite(numbers).sum() >= np.isinf(numbers).sum():
         return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)

@@ -29,6 +29,7 @@ from brbstudio.rules.whatif import Scenario
 from brbstudio.service.constraints import Constraints
 from brbstudio.workflows import service_ages
 from brbstudio.workflows.priorities import InspectionOrder, constraints_of, order_of
+from brbstudio.workflows.sample_roles import sample_equipment, sample_time
 from brbstudio.workflows.samples import match_inputs, read_samples
 from brbstudio.workflows.targets import targets_if_any
 
@@ -50,7 +51,7 @@ def with_new_case(
         raise InputError(tr("A case needs at least one reading."))
     time, sample, number = None, None, max((case.number for case in project.cases), default=0) + 1
     if row is not None and (data := project.data) is not None:
-        time, equipment = service_ages.sample_time(data, row), service_ages.sample_equipment(data, row)
+        time, equipment = sample_time(data, row), sample_equipment(data, row)
         measured = Scenario(scenario.base, read_samples(scenario.base, data).inputs_at(row))
         if np.array_equal(measured.sample, scenario.sample, equal_nan=True):
             sample = data.id, data.rows.frame["id"][row]

@@ -16,10 +16,11 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.cells import to_numbers
 from brbstudio.rules.codes import Flag
 from brbstudio.rules.columns import Input, Matches, match_columns
-from brbstudio.rules.dates import ambiguous_date, read_dates, unreadable_date
+from brbstudio.rules.dates import ambiguous_date, unreadable_date
 from brbstudio.rules.parts import Attribute
 from brbstudio.rules.readings import inputs_of
 from brbstudio.rules.wording import number
+from brbstudio.workflows.sample_roles import sample_dates
 from brbstudio.workflows.samples import row_place
 
 _SAMPLE_ROWS = 200
@@ -151,7 +152,8 @@ def _counts(flags: np.ndarray) -> np.ndarray:
 
 def _check_times(data: Dataset, column: str) -> Checked:
     if (key := (column, "times")) not in data.cells.derived:
-        dates = read_dates(data.text(column))
+        dates = sample_dates(data)
+        assert dates is not None
         flags = (dates.unreadable | dates.ambiguous).to_numpy() * np.uint8(Flag.UNREADABLE)
         data.cells.derived[key] = Checked(flags, _counts(flags), ambiguous=dates.ambiguous.to_numpy())
     return data.cells.derived[key]

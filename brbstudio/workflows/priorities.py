@@ -23,6 +23,7 @@ from brbstudio.service.constraints import Constraints
 from brbstudio.service.curves import risk_at
 from brbstudio.service.model import USUAL_RISK, Part
 from brbstudio.workflows import service_ages
+from brbstudio.workflows.sample_roles import rows_by_equipment, sample_dates, sample_equipment, sample_time
 
 if TYPE_CHECKING:
     from brbstudio.workflows.diagnose import Analysis
@@ -188,8 +189,8 @@ def ages_at(project: Project, parts: list[Part], row: int | None, equipment: str
     if row is not None and (data := project.data) is not None:
         columns = service_ages.age_columns(parts, data).found
         ages = {part.id: service_ages.age_of_sample(data, row, columns.get(part.column)) for part in parts}
-        time = service_ages.sample_time(data, row) if clocks else None
-        equipment = service_ages.sample_equipment(data, row)
+        time = sample_time(data, row) if clocks else None
+        equipment = sample_equipment(data, row)
     for part in parts:
         if ages[part.id].value is None and (age := service_ages.logged_age(clocks, part, equipment, time)) is not None:
             ages[part.id] = replace(ages[part.id], value=age, source="log")
@@ -202,11 +203,9 @@ def present_ages(project: Project, equipment: str) -> dict[str, Age]:
     ages = ages_at(project, parts, None, equipment)
     if (data := project.data) is None:
         return ages
-    groups = [
-        rows for name, rows in service_ages.rows_by_equipment(data).items() if name_key(name) == name_key(equipment)
-    ]
+    groups = [rows for name, rows in rows_by_equipment(data).items() if name_key(name) == name_key(equipment)]
     rows = np.sort(np.concatenate([np.empty(0, dtype=np.intp), *groups]))
-    if dates := service_ages.sample_dates(data):
+    if dates := sample_dates(data):
         rows = rows[np.argsort(dates.values.to_numpy()[rows].view(np.int64), kind="stable")]
     columns = service_ages.age_columns(parts, data).found
     for part in parts:
@@ -251,5 +250,5 @@ def equipment_names(project: Project) -> list[str]:
     """Every piece of equipment that the log, the cases or the data name, each in its first spelling."""
     names = [each.equipment for each in project.servicing.log] + [case.equipment for case in project.cases]
     if project.data is not None:
-        names += service_ages.rows_by_equipment(project.data)
+        names += rows_by_equipment(project.data)
     return sorted({name_key(name): name for name in reversed(dict.fromkeys(names)) if name}.values())

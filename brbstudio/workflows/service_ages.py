@@ -6,22 +6,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from brbstudio.core.compiled import compiled_loop
 from brbstudio.core.language import tr
 from brbstudio.core.memo import Same
 from brbstudio.project.cases import Age
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.servicing import Entry
 from brbstudio.rules.columns import Input, Matches, fitting_headers, match_columns, name_key
-from brbstudio.rules.dates import Dates, ambiguous_date, read_dates, unreadable_date
+from brbstudio.rules.dates import ambiguous_date, unreadable_date
 from brbstudio.service.model import Part
+from brbstudio.workflows.sample_roles import equipment_codes, sample_dates
 from brbstudio.workflows.samples import row_place
 
-_DAY = np.timedelta64(1, "D")
+_DAY, _MICROSECONDS_A_DAY = np.timedelta64(1, "D"), 86_400e6
+_NEVER = np.empty(0, dtype="datetime64[us]")
 
 Clocks = dict[tuple[str, str], np.ndarray]
 """By part id and equipment key: the times of the replacements, in order."""
@@ -50,14 +52,8 @@ def _clocks(same: Same[Sequence[Entry]]) -> Clocks:
 def logged_age(clocks: Clocks, part: Part, equipment: str, time: datetime | None) -> float | None:
     if time is None or (replaced := clocks.get((part.id, name_key(equipment)))) is None:
         return None
-    (age,) = _since(replaced, np.array([time], dtype="datetime64[us]")) * part.per_day
-    return None if np.isnan(age) else float(age)
-
-
-def _since(replaced: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """Days since the last replacement. NaN before the first, and without a time."""
-    starts = np.concatenate([np.array(["NaT"], dtype=replaced.dtype), replaced])
-    return (times - starts[np.searchsorted(replaced.view(np.int64), times.view(np.int64), side="right")]) / _DAY
+    last = np.searchsorted(replaced, moment := np.datetime64(time, "us"), side="right")
+    return float((moment - replaced[last - 1]) / _DAY * part.per_day) if last else None
 
 
 def age_inputs(parts: Sequence[Part]) -> list[Input]:
@@ -70,34 +66,6 @@ def age_columns(parts: Sequence[Part], data: Dataset) -> Matches:
     fits = fitting_headers(wanted, data.columns)
     present = [each for each in wanted if fits[each.name] or data.mapping.get(each.name) in data.columns]
     return match_columns(present, data.columns, data.mapping)
-
-
-def sample_dates(data: Dataset) -> Dates | None:
-    return None if data.time is None else _derived(data, data.time, read_dates)
-
-
-def sample_time(data: Dataset, row: int) -> datetime | None:
-    return dates.values[row] if (dates := sample_dates(data)) else None
-
-
-def sample_equipment(data: Dataset, row: int) -> str:
-    return (data.text(data.equipment)[row] or "") if data.equipment else ""
-
-
-def rows_by_equipment(data: Dataset) -> dict[str, np.ndarray]:
-    """By the name as it is written. Samples that name no equipment stand under the empty name."""
-    return _derived(data, data.equipment, _grouped) if data.equipment else {"": np.arange(len(data))}
-
-
-def _grouped(names: pl.Series) -> dict[str, np.ndarray]:
-    groups = names.fill_null("").to_frame("name").with_row_index().group_by("name", maintain_order=True).all()
-    return {name: rows.to_numpy().astype(np.intp) for name, rows in zip(groups["name"], groups["index"], strict=True)}
-
-
-def _derived(data: Dataset, column: str, compute: Callable[[pl.Series], Any]) -> Any:
-    if (key := (column, compute)) not in data.cells.derived:
-        data.cells.derived[key] = compute(data.text(column))
-    return data.cells.derived[key]
 
 
 def age_of_sample(data: Dataset, row: int, column: str | None) -> Age:
@@ -128,7 +96,7 @@ def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset, most_n
         column = matches.found.get(part.column)
         values = data.read(column) if column else np.full(len(data), np.nan)
         if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
-            values = values.copy()
+            values = values.copy() if column else values
             if column and (refused := (values < 0) | np.isinf(values)).any():
                 values[refused] = np.nan
                 ages.refused[part.id] = refused
@@ -152,11 +120,39 @@ def read_ages(parts: Sequence[Part], log: Sequence[Entry], data: Dataset, most_n
 def _fill_from_log(values: np.ndarray, part: Part, clocks: Clocks, data: Dataset) -> None:
     dates = sample_dates(data)
     assert dates is not None
-    times = dates.values.to_numpy()
-    for equipment, rows in rows_by_equipment(data).items():
-        if (replaced := clocks.get((part.id, name_key(equipment)))) is not None:
-            open_rows = rows[np.isnan(values[rows])]
-            values[open_rows] = _since(replaced, times[open_rows]) * part.per_day
+    names, codes = equipment_codes(data)
+    replaced = [clocks.get((part.id, name_key(name)), _NEVER) for name in names]
+    starts = np.cumsum([0, *map(len, replaced)])
+    times = dates.values.to_numpy().view(np.int64)
+    moments = np.concatenate([_NEVER, *replaced]).view(np.int64)
+    _fill_ages(values, times, codes, moments, starts, starts[:-1].copy(), part.per_day)
+
+
+@compiled_loop
+def _fill_ages(
+    ages: np.ndarray,
+    times: np.ndarray,
+    codes: np.ndarray,
+    replaced: np.ndarray,
+    starts: np.ndarray,
+    following: np.ndarray,
+    per_day: float,
+) -> None:
+    """Equipment `code` has the replacements from `starts[code]` on. A missing time is the lowest integer.
+
+    `following` remembers each equipment's next replacement, which rarely changes from one row to the next.
+    """
+    for row in range(len(ages)):
+        code, time = codes[row], times[row]
+        first, end, at = starts[code], starts[code + 1], following[code]
+        if (at > first and replaced[at - 1] > time) or (at < end and replaced[at] <= time):
+            at = first
+            while at < end:
+                middle = (at + end) >> 1
+                at, end = (middle + 1, end) if replaced[middle] <= time else (at, middle)
+            following[code] = at
+        if at > first and np.isnan(ages[row]):
+            ages[row] = (time - replaced[at - 1]) / _MICROSECONDS_A_DAY * per_day
 
 
 def refused_age(cell: str) -> str:

@@ -11,12 +11,15 @@ import pytest
 from brbstudio.core.errors import InputError
 from brbstudio.project import service_edits as edits
 from brbstudio.project.dataset import Dataset
+from brbstudio.project.servicing import Entry
+from brbstudio.service.model import Part
 from brbstudio.storage.archive import load_project, save_project
 from brbstudio.storage.service_log import log_inputs, log_table, read_log
 from brbstudio.storage.tables import read_pasted, read_table, write_table
 from brbstudio.workflows.baseline import compare_with_dempster, priors_from_history, with_priors
 from brbstudio.workflows.diagnose import analyse
 from brbstudio.workflows.priorities import inspection_order, present_ages, prioritise
+from brbstudio.workflows.service_ages import read_ages
 
 HEADER = "forward_deviation,reflected_power,waveguide_days,magnetron_hours\n"
 
@@ -180,3 +183,20 @@ def test_using_priors_keeps_the_old_rules_and_marks_the_samples_as_seen(pcvd):
     assert project.versions[-1].base is pcvd.base and not project.base.errors
     assert project.base.program.conclusions.belief_sums == pytest.approx(1)
     assert project.tuning.seen.samples.frame.height == len(pcvd.data) - 3
+
+
+def test_ages_of_shuffled_samples_match_a_scan_of_the_log():
+    random, start = np.random.default_rng(0), datetime(2024, 1, 1)
+    part = Part("p", "pump", "f", ((0, 0.1), (9, 1)), per_day=2)
+    repairs = [
+        (int(day), str(rig)) for day, rig in zip(random.integers(5, 90, 30), random.choice(list("AB"), 30), strict=True)
+    ]
+    log = [Entry(str(at), "p", "pump", start + timedelta(day), rig) for at, (day, rig) in enumerate(repairs)]
+    days, rigs = random.integers(0, 100, 300).tolist(), random.choice(["A", "b", "C"], 300).tolist()
+    frame = pl.DataFrame({"time": [None] + [str(start + timedelta(day)) for day in days[1:]], "rig": rigs})
+    found = read_ages([part], log, Dataset.of("data", frame, time="time", equipment="rig")).values["p"]
+    expected = [
+        min((2 * (day - then) for then, own in repairs if own == rig.upper() and then <= day), default=np.nan)
+        for day, rig in zip(days, rigs, strict=True)
+    ]
+    np.testing.assert_array_equal(found, [np.nan, *expected[1:]])
