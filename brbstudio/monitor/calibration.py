@@ -16,6 +16,8 @@ REAL_MOVEMENT = 5
 """Steps of a sensor's resolution. Less may be the last digit flickering."""
 
 _EPS_FACTOR = 5
+_DOUBT = 300
+_HARMLESS_OFFSET = 0.005
 _WIDEST_AGREEMENT = 0.15
 _LONGEST_DELAY = 200
 _MOST_WINDOWS = 400
@@ -38,6 +40,8 @@ class Calibration:
     restless: bool = False
     """Whether the readings normally move within a window, so that most standing still means a frozen logger."""
     eps_calibrated: bool = False
+    flicker: float = 0.0
+    """The share of the rows in which a reading changes, even a quiet one."""
 
     @property
     def span(self) -> int:
@@ -64,12 +68,23 @@ def calibrate(
     resolution = _resolution(readings[(ends[:, None] - np.arange(1, window + 1)).ravel()])
     moved = movement(blocks)
     restless = bool(known_quantile(known_quantile(moved), 0.75) > 4 * REAL_MOVEMENT * resolution > 0)
+    flicker = _flicker(blocks[(moved > 0).any(axis=1)])
     # Channels that are stuck at one value agree perfectly, and would make Eps far too small.
     blocks[(moved == 0) & ((moved > REAL_MOVEMENT * resolution).sum(axis=1, keepdims=True) > 1)] = np.nan
     dead_load, eps = _thresholds(blocks, settings, resolution)
     min_points = settings.min_points or (3 if count >= 5 else 2)
     return Calibration(
-        rate, window, delay / rate, lags, dead_load, eps, min_points, resolution, restless, settings.eps is None
+        rate,
+        window,
+        delay / rate,
+        lags,
+        dead_load,
+        eps,
+        min_points,
+        resolution,
+        restless,
+        settings.eps is None,
+        flicker,
     )
 
 
@@ -97,7 +112,10 @@ def _thresholds(blocks: np.ndarray, settings: Detection, resolution: float) -> t
         return dead_load, settings.eps
     gross = _median(levels) + dead_load or 1.0
     neighbours = _neighbours(blocks, dead_load)
-    eps = max(_EPS_FACTOR * _median(_usual_gap(neighbours)), 2 * resolution / gross)
+    gap = _median(_usual_gap(neighbours))
+    # Among few sensors two are often close by chance, which says little about the offset that the next may have.
+    doubt = min(_DOUBT / blocks.shape[1] ** 2 * gap, _HARMLESS_OFFSET * _median(levels) / gross)
+    eps = max(_EPS_FACTOR * gap, doubt, 2 * resolution / gross)
     # Sensors on two boards form two tight groups a hair apart. Eps must span that, or there is never a majority.
     if (to_majority := _median(neighbours[:, :, blocks.shape[1] // 2].min(axis=1))) < 1.5 * eps:
         eps = max(eps, 2 * to_majority)
@@ -140,7 +158,7 @@ def _fit_dead_load(levels: np.ndarray, gaps: np.ndarray) -> float:
 
 def _find_delay(readings: np.ndarray, places: list[int], window: int) -> float:
     """Rows of travel between neighbours, or 0 unless looking back makes them agree clearly better."""
-    longest = min(_LONGEST_DELAY, min(len(readings) // 3, len(readings) - window) // (max(places) - min(places) + 1))
+    longest = min(_LONGEST_DELAY, min(2 * len(readings) // 3, len(readings) - window) // (max(places) - min(places)))
     if longest < 1 or len(readings) < DEFAULT_WINDOW:
         return 0.0
 
@@ -175,6 +193,12 @@ def _resolution(readings: np.ndarray) -> float:
     values = np.unique(readings[~np.isnan(readings)])
     digit = next((10.0**-places for places in range(10) if (values.round(places) == values).all()), 0.0)
     return min(digit, 0.01 * _median(np.abs(readings)))
+
+
+def _flicker(blocks: np.ndarray) -> float:
+    steps = np.abs(np.diff(blocks, axis=2))
+    shares = known_mean(np.sign(steps), 2).ravel()
+    return float(np.nan_to_num(known_quantile(shares, 0.25))) if len(shares) else 0.0
 
 
 def _median(values: np.ndarray) -> float:

@@ -18,6 +18,7 @@ from brbstudio.monitor.windows import aligned, known_quantile, lead_in, movement
 STATUSES = np.array(["healthy", "suspect", "undecidable"], dtype=object)
 
 _MOST_MISSING = 0.08
+_SURE_CHANGES = 10
 _CELLS_PER_CHUNK = 200_000
 
 
@@ -88,7 +89,7 @@ def judge(readings: np.ndarray, calibration: Calibration, ends: np.ndarray) -> V
         clusters[few] = dbscan(matrices[few], calibration.eps, 2)
     if calibration.eps_calibrated:
         _join_near_clusters(clusters, matrices, voters, calibration)
-    healthy = majority(clusters, voters)
+    healthy = majority(clusters, voters) & ~_lifeless(blocks, absent, calibration)[:, None]
     # Whichever of two clusters is right, a channel that is in neither is wrong.
     alone = (clusters == NOISE) & (2 * (clusters != NOISE).sum(axis=1) > voters)[:, None]
     others = np.where(alone | healthy.any(axis=1, keepdims=True), State.DISAGREES, State.UNJUDGED)
@@ -112,6 +113,14 @@ def _join_near_clusters(
         united.any(axis=1) & (united.sum(axis=1) < voters[split]) & ~(united & (clusters[split] == NOISE)).any(axis=1)
     )
     clusters[split[sound]] = wider[sound]
+
+
+def _lifeless(blocks: np.ndarray, absent: np.ndarray, calibration: Calibration) -> np.ndarray:
+    """Per window: nothing moves where much should, or all read 0. A dead logger agrees with itself too."""
+    still = np.flatnonzero(((movement(blocks) == 0) | absent).all(axis=1))
+    expected = calibration.flicker * (calibration.window - 1) * (~absent[still]).sum(axis=1)
+    zero = ((np.fmax.reduce(blocks[still], axis=2) == 0) | absent[still]).all(axis=1)
+    return np.isin(np.arange(len(blocks)), still[zero | (expected >= _SURE_CHANGES)])
 
 
 def _blank(blocks: np.ndarray) -> np.ndarray:

@@ -209,3 +209,23 @@ def test_the_group_is_chosen_with_its_faulty_member(names, factor):
         "relay": random.integers(2, size=1000).astype(float),
     }
     assert choose_group(others | dict(zip(names, readings.T, strict=True))) == tuple(names)
+
+
+@pytest.mark.parametrize(("after", "noise"), [("frozen", 0.001), ("zero", 0.001), ("zero", 0)])
+def test_a_quiet_group_whose_logger_dies_is_not_healthy(after, noise):
+    readings = sensors(4, level=3.7, swing=0.002, noise=noise, bias=0.001, step=0.001)
+    readings[500:] = readings[499] if after == "frozen" else 0
+    status = judged(readings).verdicts.status
+    assert (set(status[:10]), set(status[10:])) == ({"healthy"}, {"undecidable"})
+
+
+def test_two_sensors_that_are_close_by_chance_do_not_accuse_the_third():
+    readings = sensors(3, level=400, bias=0, noise=0.05)
+    assert only(judged(readings + np.array([0, 0.1, 1.3])))
+    assert only(judged(readings + np.array([0, 0.1, 4])), 2)
+
+
+def test_ten_seconds_of_belt_are_enough_to_find_its_delay():
+    belt = Belt(0, 500)
+    belt.set_fault(2, "sensor wear")
+    assert only(judged(belt.read(100)), 2)

@@ -204,3 +204,14 @@ def test_addresses():
 def test_a_wrong_address_is_refused_without_repeating_it(cli, address, cause):
     status, _, message = cli("monitor", address)
     assert status == 1 and cause in message and "s3cret" not in message
+
+
+def test_a_slower_channel_keeps_its_reading_until_the_next_is_overdue():
+    assembler, rows = Assembler(("A", "B", "C")), []
+    for tick in range(40):
+        sent = "A" + "B" * (tick != 20) + "C" * (tick % 4 == 0 and tick <= 24)
+        rows += assembler.add("rig", json.dumps(dict.fromkeys(sent, tick)).encode())
+    _, b, c = np.array(rows).T
+    assert np.flatnonzero(np.isnan(b)).tolist() == [20]
+    assert c[8:31].tolist() == [min(tick // 4 * 4, 24) for tick in range(8, 31)]
+    assert np.isnan(c[31:]).all()

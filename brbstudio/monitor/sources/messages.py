@@ -2,6 +2,8 @@
 
 import json
 import math
+import statistics
+from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
@@ -14,16 +16,40 @@ MAX_MESSAGE_BYTES = 65_536
 _ROUNDS_TO_DISCOVER = 3
 
 
+class _Pace:
+    """How many rows usually lie between one channel's readings."""
+
+    def __init__(self) -> None:
+        self._intervals: deque[int] = deque(maxlen=15)
+        self._last: float | None = None
+        self._age = 0
+
+    def reading(self, received: float | None) -> float:
+        """The channel's reading in the next row."""
+        self._age += 1
+        if received is not None:
+            if self._last is not None:
+                self._intervals.append(self._age)
+            self._last, self._age = received, 0
+            return received
+        # A single long interval is a dropout, and a pace takes several.
+        usual = statistics.median_low(self._intervals) if len(self._intervals) > 1 else 1
+        fresh = usual > 1 and self._age <= 1.5 * usual
+        return self._last if fresh and self._last is not None else math.nan
+
+
 class Assembler:
     """A message is a JSON object by channel, a list of all readings, or one number on the channel's own topic.
 
-    Readings that come apart are gathered into a row until it is full or a channel comes again.
+    Readings that come apart are gathered into a row until it is full or a channel comes again. A channel
+    that is published less often than the others keeps its reading until the next one is overdue.
     """
 
     def __init__(self, channels: tuple[str, ...]) -> None:
         self.channels = channels
         self._row: dict[str, float] = {}
         self._waiting: list[dict[str, float]] = []
+        self._paces: dict[str, _Pace] = defaultdict(_Pace)
 
     def add(self, topic: str, payload: bytes) -> list[list[float]]:
         """The rows that this message completes. Raises `ValueError` if it is malformed."""
@@ -38,7 +64,7 @@ class Assembler:
         if not self.channels:
             return []
         rows, self._waiting = self._waiting, []
-        return [[row.get(name, math.nan) for name in self.channels] for row in rows]
+        return [[self._paces[name].reading(row.get(name)) for name in self.channels] for row in rows]
 
     def _finish(self) -> None:
         self._waiting.append(self._row)
