@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields
 from numbers import Integral
@@ -19,8 +20,8 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.diagnosis import Diagnosis, diagnose
 from brbstudio.rules.readings import derive, encode, inputs_of, read_input
 from brbstudio.training.settings import Group, Optimiser, Pin, Settings
-from brbstudio.training.targets import Targets, encode_targets
-from brbstudio.training.tuner import tune
+from brbstudio.training.targets import Targets, encode_targets, out_of_reach
+from brbstudio.training.tuner import check_settings, tune
 
 UNDIAGNOSED = "undiagnosed"
 
@@ -73,9 +74,12 @@ class _Estimator(BaseEstimator):
         """Beliefs, unassigned belief and status for each row, as `RuleBase.diagnose` gives them."""
         check_is_fitted(self)
         base, X = self.rule_base_, _table(X)
+        named = hasattr(self, "feature_names_in_")
         if self._columns is None:
-            return base.diagnose(X)
-        by_name = hasattr(X, "columns") and hasattr(self, "feature_names_in_")
+            # After a fit on a data frame, an array has that frame's columns.
+            as_fitted = named and not hasattr(X, "columns") and X.shape[1] == self.n_features_in_
+            return base.diagnose(_columns(X, list(self.feature_names_in_)) if as_fitted else X)
+        by_name = hasattr(X, "columns") and named
         columns = _columns(X, None if by_name else self._columns)
         if absent := [name for name in base.inputs if name not in columns]:
             headers = listed(columns, 12)
@@ -109,7 +113,12 @@ class _Estimator(BaseEstimator):
 
     def _tune(self, base: RuleBase, X: Any, targets: Targets) -> None:
         chosen = {each.name: getattr(self, each.name) for each in fields(Settings) if each.name != "seed"}
-        tuned = tune(base, encode(base, X), targets, Settings(**chosen, seed=self._seed()))
+        settings, readings = Settings(**chosen, seed=self._seed()), encode(base, X)
+        check_settings(settings)
+        _check_pins(base, settings.pins)
+        tuned = tune(base, readings, targets, settings)
+        for notice in (*_unreadable(base, readings), *out_of_reach(base, targets)):
+            warnings.warn(notice, stacklevel=3)
         self.rule_base_, self.history_ = tuned.base, tuned.history
         self._columns: list[str] | None = None
 
@@ -200,6 +209,24 @@ class BRBClassifier(ClassifierMixin, _Estimator):
         )
         self._class_of_outcome = np.full(len(self.rule_base_.outcomes), -1)
         self._class_of_outcome[list(spelled)] = inverse
+
+
+def _check_pins(base: RuleBase, pins: Sequence[Pin]) -> None:
+    """A pin that holds nothing would let the number move unnoticed."""
+    outcomes = {each.id: base.outcomes for each in base.rules}
+    grades = {each.id: each.grades for each in base.attributes}
+    for pin in pins:
+        known = outcomes.get(pin.owner, ()) if pin.group == "beliefs" else grades.get(pin.owner, ())
+        if pin.part not in [each.id for each in known]:
+            raise InputError(tr("{pin} names no number of this rule base. Pins take ids, not names.", pin=pin))
+
+
+def _unreadable(base: RuleBase, readings: np.ndarray) -> list[str]:
+    return [
+        tr("Readings of “{name}” that are not valid, and count as missing: {count:,}.", name=each.name, count=count)
+        for each, count in zip(base.attributes, np.isinf(readings).sum(axis=0).tolist(), strict=True)
+        if count
+    ]
 
 
 def _distinct(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -76,6 +76,8 @@ def encode_targets(
     )
     if mostly_numbers and numeric is None:
         message += " " + tr("For a numeric target, give every outcome a utility.")
+    elif mostly_numbers:
+        message += " " + tr("To use numbers as labels, give each outcome its number as an alias.")
     elif len(labels) > 1:
         message += " " + tr("Also unknown: {labels}.", labels=listed(labels[1:].str.slice(0, 40), 5))
     raise InputError(message)
@@ -113,6 +115,17 @@ def check_trainable(base: RuleBase, targets: Targets, least_rows: int = 5) -> No
         )
     name = base.outcomes[int(values[0])].name
     raise InputError(tr("There is only one class, “{name}”. Training needs samples of at least two.", name=name))
+
+
+def out_of_reach(base: RuleBase, targets: Targets) -> list[str]:
+    """A notice, if numbers lie beyond the utilities."""
+    if not (targets.numeric and base.utilities):
+        return []
+    low, high = min(base.utilities), max(base.utilities)
+    if not (count := int(((targets.values < low) | (targets.values > high)).sum())):
+        return []
+    values = {"low": number(low), "high": number(high), "count": count}
+    return [tr("The utilities run from {low} to {high}, so the rules cannot reach {count:,} of the targets.", **values)]
 
 
 def accuracy(diagnosis: Diagnosis, targets: Targets) -> float:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -17,8 +19,8 @@ from brbstudio.training.objective import Objective, Score
 from brbstudio.training.optimisers import METHODS, MOST_WORK, Enough, Search, lbfgs, one_blas_thread
 from brbstudio.training.parameters import Parameters
 from brbstudio.training.prior import Prior
-from brbstudio.training.settings import Group, Settings
-from brbstudio.training.splits import hold_out
+from brbstudio.training.settings import Group, Pin, Settings
+from brbstudio.training.splits import Split, hold_out
 from brbstudio.training.targets import Targets, check_trainable
 
 _FINISHING_ITERATIONS = 25
@@ -49,7 +51,6 @@ class Tuned:
     """The iteration that was kept."""
     unfired: int
     """How many rules no training row fires."""
-    validation_rows: int
 
 
 def tune(
@@ -59,9 +60,13 @@ def tune(
     settings: Settings | None = None,
     progress: Progress | None = None,
     weights: np.ndarray | None = None,
+    validating: np.ndarray | None = None,
 ) -> Tuned:
-    """Tune a copy on encoded readings. Rows without a target, or of weight 0, are left out."""
-    tuner = Tuner(base, readings, targets, settings or Settings(), progress or Progress(), weights)
+    """Tune a copy on encoded readings. Rows without a target, or of weight 0, are left out.
+
+    `validating` marks the rows to stop on, in place of a random share.
+    """
+    tuner = Tuner(base, readings, targets, settings or Settings(), progress or Progress(), weights, validating)
     tuner.run()
     return tuner.result()
 
@@ -77,6 +82,7 @@ class Tuner:
         settings: Settings,
         progress: Progress,
         weights: np.ndarray | None = None,
+        validating: np.ndarray | None = None,
     ) -> None:
         check_settings(settings)
         if len(readings) != len(targets):
@@ -89,7 +95,7 @@ class Tuner:
         check_trainable(base, targets)
         self._settings, self._progress, self._method = settings, progress, METHODS[settings.optimiser]
         self._iterations = settings.iterations or self._method.iterations
-        fitted, kept_back = hold_out(targets, settings.validation_share, settings.seed)
+        fitted, kept_back = _validation_split(targets, settings, None if validating is None else validating[usable])
         fired, firings = _firing(base, readings, progress)
         if not fired.any():
             raise InputError(tr("No rule applies to any of these rows, so there is nothing to tune."))
@@ -122,7 +128,7 @@ class Tuner:
         if best and validation and validation is not self._watched[1] and not self._holds_on(validation, x):
             x, best = self._parameters.start, 0
         unfired = int((~self._parameters.fired).sum())
-        return Tuned(self._parameters.rule_base(x), tuple(self._history), best, unfired, len(validation or ()))
+        return Tuned(self._parameters.rule_base(x), tuple(self._history), best, unfired)
 
     def _sample(self, objective: Objective) -> Objective:
         """Enough rows to watch the progress by."""
@@ -166,6 +172,13 @@ class Tuner:
         return _no_worse(rows.score(self._parameters.program(x)), rows.score(self._parameters.base.program))
 
 
+def _validation_split(targets: Targets, settings: Settings, validating: np.ndarray | None) -> Split:
+    """Given rows are passed over if they would leave a class with nothing to learn it from."""
+    if validating is not None and validating.any() and np.isin(targets.classes, targets.classes[~validating]).all():
+        return Split.keeping_back(validating)
+    return hold_out(targets, settings.validation_share, settings.seed)
+
+
 def _no_worse(score: Score, start: Score) -> bool:
     return score.loss <= start.loss and score.accuracy >= start.accuracy - 1e-12
 
@@ -181,15 +194,19 @@ def _firing(base: RuleBase, readings: np.ndarray, progress: Progress) -> tuple[n
 
 
 def check_settings(settings: Settings) -> None:
+    def within(value: object, most: float, kind: type = Real) -> bool:
+        return isinstance(value, kind) and 0 <= value <= most  # type: ignore[operator]
+
     shares = "belief_reach", "weight_reach", "curve_reach", "balance"
-    wrong = [name for name in shares if not 0 <= getattr(settings, name) <= 1]
-    tests = {
+    tests = {name: within(getattr(settings, name), 1) for name in shares} | {
         "optimiser": settings.optimiser in METHODS,
         "groups": set(settings.groups) <= set(get_args(Group)),
-        "validation_share": 0 <= settings.validation_share <= 0.9,
-        "caution": 0 <= settings.caution < np.inf,
-        "iterations": settings.iterations is None or settings.iterations > 0,
-        "seed": 0 <= settings.seed < 2**32,
+        "pins": all(isinstance(pin, Pin) for pin in settings.pins),
+        "validation_share": within(settings.validation_share, 0.9),
+        "caution": within(settings.caution, sys.float_info.max),
+        "iterations": settings.iterations is None
+        or (within(settings.iterations, np.inf, Integral) and settings.iterations > 0),
+        "seed": within(settings.seed, 2**32 - 1, Integral),
     }
-    for name in wrong + [name for name, passed in tests.items() if not passed]:
+    if name := next((name for name, passed in tests.items() if not passed), None):
         raise InputError(tr("The setting {name} cannot be {value}.", name=name, value=getattr(settings, name)))

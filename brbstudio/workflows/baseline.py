@@ -11,8 +11,6 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.project import Project, with_version
-from brbstudio.project.table import Table
-from brbstudio.project.tuning import Seen
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.parts import Attribute, Rule
 from brbstudio.rules.wording import percent
@@ -21,6 +19,7 @@ from brbstudio.service.priors import Priors, estimate_priors
 from brbstudio.training.splits import stratified_folds
 from brbstudio.training.targets import Targets
 from brbstudio.workflows.diagnose import Analysis
+from brbstudio.workflows.exposure import with_seen
 from brbstudio.workflows.priorities import Priorities, prioritise
 from brbstudio.workflows.targets import read_targets
 
@@ -154,12 +153,6 @@ def rule_with_priors(base: RuleBase, index: int, priors: Priors) -> Rule:
 def with_priors(project: Project, analysis: Analysis, priors: Priors) -> Project:
     """The rules from before stay as a version, and no later score calls the counted samples unseen."""
     rules = tuple(rule_with_priors(analysis.base, index, priors) for index in range(len(analysis.base.rules)))
-    data, seen = analysis.data, project.tuning.seen
-    counted = data.rows.frame["id"].to_numpy()[_classes(analysis) >= 0]
-    if seen and seen.data == data.id:
-        counted = np.union1d(counted, seen.samples.frame["id"].to_numpy())
-    return replace(
-        with_version(project, tr("Before estimating priors")),
-        base=replace(analysis.base, rules=rules, combination="weighted_sum"),
-        tuning=replace(project.tuning, seen=Seen(data.id, Table(pl.DataFrame({"id": counted})))),
-    )
+    project = with_seen(project, analysis.data, np.flatnonzero(_classes(analysis) >= 0))
+    base = replace(analysis.base, rules=rules, combination="weighted_sum")
+    return replace(with_version(project, tr("Before estimating priors")), base=base)

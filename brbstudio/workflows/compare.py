@@ -24,7 +24,8 @@ from brbstudio.training.scores import Scores
 from brbstudio.training.settings import Settings
 from brbstudio.training.splits import Split, hold_out
 from brbstudio.training.targets import check_trainable
-from brbstudio.workflows.evaluate import Examples, Exposure, split_examples
+from brbstudio.workflows.evaluate import Examples, split_examples
+from brbstudio.workflows.exposure import Exposure
 
 MOST_ROWS = 3000
 """Larger data are sampled: a population search reads its rows 12,000 times."""

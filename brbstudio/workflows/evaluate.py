@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -21,12 +20,12 @@ from brbstudio.training import splits
 from brbstudio.training.scores import Scores
 from brbstudio.training.settings import Settings
 from brbstudio.training.splits import Split
-from brbstudio.training.targets import Targets, check_trainable
+from brbstudio.training.targets import Targets, check_trainable, out_of_reach
 from brbstudio.training.tuner import tune
+from brbstudio.workflows.exposure import Exposure, exposure_of
 from brbstudio.workflows.samples import read_samples, row_place
 from brbstudio.workflows.targets import find_column, read_targets, target_column
 
-Exposure = Literal["unseen", "partly_seen", "seen", "unknown"]
 _LEAST_ROWS_TO_SPLIT = 10
 
 
@@ -49,20 +48,26 @@ class Examples:
 
     def tuned(self, base: RuleBase, settings: Settings, progress: Progress) -> RuleBase:
         with naming(self.data.name):
-            return tune(base, self.readings, self.targets, settings, progress).base
+            return tune(
+                base, self.readings, self.targets, settings, progress, validating=self.validating(settings)
+            ).base
 
-    @property
-    def ids(self) -> pl.Series:
-        return self.data.rows.frame["id"].gather(self.rows)
+    def validating(self, settings: Settings) -> np.ndarray | None:
+        """The rows to stop on: the latest, or whole groups, if the test is split so. None leaves it to chance."""
+        kind, share = self.project.tuning.split, settings.validation_share
+        if kind not in ("time", "grouped") or not 0 < share < 1:
+            return None
+        try:
+            if kind == "time":
+                split = splits.in_time(_time_order(self), share)
+            else:
+                split = splits.hold_out_groups(_groups(self), share, settings.seed)
+        except InputError:  # One group is left, or no test needed the column.
+            return None
+        return np.isin(np.arange(len(self.rows)), split.test)
 
     def exposure(self, kept_back: bool) -> Exposure:
-        """Whether the project's rules have met these samples, which the latest tuning may have `kept_back`."""
-        seen = self.project.tuning.seen
-        learned = any(rule.origin == "data" for rule in self.project.base.rules)
-        if seen is None or seen.data != self.data.id:
-            return "unseen" if kept_back and not seen and not learned else "unknown"
-        met = np.isin(self.ids.to_numpy(), seen.samples.frame["id"].to_numpy())
-        return "seen" if met.all() else "partly_seen" if met.any() else "unknown" if learned else "unseen"
+        return exposure_of(self.project, self.data, self.rows, kept_back)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,16 +96,7 @@ def read_examples(project: Project) -> Examples:
         raise InputError(tr("{file}: “{column}” cannot be the target, because the rules read it.", **place))
     if blank := len(data) - len(rows):
         notices.append(tr("{file}: rows with nothing in “{column}” are left out: {count:,}.", count=blank, **place))
-    if targets.numeric and base.utilities:
-        low, high = min(base.utilities), max(base.utilities)
-        if outside := int(((targets.values < low) | (targets.values > high)).sum()):
-            message = tr(
-                "The utilities run from {low} to {high}, so the rules cannot reach {count:,} of the targets.",
-                low=number(low),
-                high=number(high),
-                count=outside,
-            )
-            notices.append(message)
+    notices += out_of_reach(base, targets)
     return Examples(project, data, rows, samples.readings[rows], targets[rows], notices)
 
 

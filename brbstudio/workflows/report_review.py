@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.project import Project, Version
 from brbstudio.rules.columns import name_key
 from brbstudio.workflows.evaluate import Evaluation, evaluate_as_is, read_examples
+from brbstudio.workflows.exposure import were_seen
 
 
 def earlier_version(project: Project) -> Version | None:
@@ -36,7 +35,7 @@ def scores_by_exposure(project: Project, progress: Progress) -> tuple[list[Evalu
     except InputError as error:
         return [], [str(error)]
     parts = [examples]
-    if (seen := project.tuning.seen) and examples.exposure(kept_back=False) == "partly_seen":
-        met = np.isin(examples.ids.to_numpy(), seen.samples.frame["id"].to_numpy())
+    if examples.exposure(kept_back=False) == "partly_seen":
+        met = were_seen(project, examples.data, examples.rows)
         parts = [examples.only(~met), examples.only(met)]
     return [evaluate_as_is(part, progress) for part in parts], examples.notices

@@ -5,18 +5,14 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-import polars as pl
-
 from brbstudio.core.errors import naming
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Cancelled, Progress
 from brbstudio.project.project import Project, with_version
-from brbstudio.project.table import Table
-from brbstudio.project.tuning import Seen
 from brbstudio.training.changes import Changes, changes
 from brbstudio.training.tuner import Tuned, Tuner
 from brbstudio.workflows.evaluate import Evaluation, Examples, figure_name, figure_text, split_examples
+from brbstudio.workflows.exposure import with_seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +39,9 @@ def train(examples: Examples, progress: Progress, keep_back: bool = True) -> Can
     if keep_back:
         split = split_examples(examples)[0]
         training, tested = examples.only(split.train), examples.only(split.test)
+    validating = training.validating(settings)
     with naming(examples.data.name):
-        tuner = Tuner(base, training.readings, training.targets, settings, progress)
+        tuner = Tuner(base, training.readings, training.targets, settings, progress, validating=validating)
     with suppress(Cancelled):
         tuner.run()
     tuned = tuner.result()
@@ -57,11 +54,8 @@ def accept(project: Project, candidate: Candidate, name: str) -> Project:
     """The candidate becomes the rule base and a named version. The rules before it are kept as a version too."""
     if not any(version.base == project.base for version in project.versions):
         project = with_version(project, tr("Before “{name}”", name=name))
-    data, seen, ids = candidate.trained_on.data, project.tuning.seen, candidate.trained_on.ids.to_numpy()
-    if seen and seen.data == data.id:
-        ids = np.union1d(ids, seen.samples.frame["id"].to_numpy())
-    tuning = replace(project.tuning, seen=Seen(data.id, Table(pl.DataFrame({"id": ids}))))
-    return with_version(replace(project, base=candidate.tuned.base, tuning=tuning), name)
+    project = with_seen(project, candidate.trained_on.data, candidate.trained_on.rows)
+    return with_version(replace(project, base=candidate.tuned.base), name)
 
 
 def version_name(project: Project) -> str:

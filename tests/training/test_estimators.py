@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 from brbstudio import BRBClassifier, BRBRegressor, InputError
 from brbstudio.training.scores import Scores
+from brbstudio.training.settings import Pin
 from brbstudio.training.targets import Targets
 from tests.training.problems import OUTCOMES, grid_base, samples
 
@@ -101,3 +102,24 @@ def test_scores_agree_with_scikit_learn():
     assert scores.rows_in(1, 3).tolist() == np.flatnonzero((truth == 1) & (predicted == -1)).tolist()
     figures = Scores(np.arange(200), Targets(truth * 1.0, numeric=True), predicted, 3).figures
     assert figures["r2"] == pytest.approx(metrics.r2_score(truth, predicted))
+
+
+def test_an_array_has_the_columns_of_the_frame_that_was_fitted():
+    frame = pd.DataFrame({"y": X[:, 1], "x": X[:, 0]})
+    model = BRBClassifier(grid_base()).fit(frame, NAMES)
+    assert (model.predict(frame.to_numpy()) == model.predict(frame)).all()
+
+
+@pytest.mark.parametrize(
+    "given", [{"balance": "balanced"}, {"iterations": 2.5}, {"pins": [("a",)]}, {"pins": [Pin("exponents", "?", "?")]}]
+)
+def test_an_argument_that_makes_no_sense_is_named(given):
+    with pytest.raises(InputError, match=f"{next(iter(given))}|Pins take ids"):
+        BRBClassifier(grid_base(), **given).fit(X, NAMES)
+
+
+def test_what_a_fit_cannot_use_is_named():
+    with pytest.warns(UserWarning, match="“x”.*: 1"):
+        BRBClassifier(grid_base()).fit(pd.DataFrame({"x": ["broken", *X[1:, 0]], "y": X[:, 1]}), NAMES)
+    with pytest.warns(UserWarning, match="cannot reach"):
+        BRBRegressor(grid_base(utilities=True)).fit(X, NUMBERS + 100)
