@@ -18,7 +18,7 @@ from brbstudio.rules import suggestions
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.cells import to_positions
 from brbstudio.rules.columns import Input, split_unit
-from brbstudio.rules.diagnosis import diagnose
+from brbstudio.rules.diagnosis import diagnose, memberships
 from brbstudio.rules.formulas import variables
 from brbstudio.rules.parts import Attribute
 from brbstudio.rules.suggestions import Loss, credible, spread_values, with_values
@@ -94,6 +94,7 @@ def with_columns(project: Project, columns: Sequence[str], progress: Progress | 
     """An attribute for each column that holds numbers or a few categories."""
     data = _data(project)
     inspection, classes = inspect(RuleBase(), data), classes_of(RuleBase(), replace(data, target=None))
+    normal = _normal_rows(project.base, data)
     for done, column in enumerate(columns):
         if progress:
             progress.report(done / len(columns), column)
@@ -108,7 +109,7 @@ def with_columns(project: Project, columns: Sequence[str], progress: Progress | 
             count = min(3, len(np.unique(read[1][credible(read[1])])))
             blank = new_attribute(name, grade_names(count), unit=unit, log_axis=skewed)
             attribute = suggest_values(Project(data=data.with_input(name, column)), blank)
-        project = add_attribute(project, attribute, column)
+        project = add_attribute(project, _with_normal_grade(attribute, read[1][normal]), column)
     return project
 
 
@@ -122,9 +123,26 @@ def with_target_outcomes(project: Project) -> Project:
     else:
         found = to_positions(labels, [name for each in known for name in (each.name, *each.aliases)] or [""])
         outcomes = outcomes_named([label for label, place in zip(labels, found, strict=True) if not np.isfinite(place)])
-    for outcome in outcomes:
+    for outcome in sorted(outcomes, key=lambda each: each.role != "normal"):
         project = add_outcome(project, outcome.name, role=outcome.role, utility=outcome.utility)
     return project
+
+
+def _normal_rows(base: RuleBase, data: Dataset) -> np.ndarray:
+    """Whether each sample is labelled as normal, even before the labels are outcomes."""
+    classes = classes_of(base, data)
+    named = zip(classes.outcomes, outcomes_named(classes.names), strict=True)
+    roles = [(guessed if known is None else base.outcomes[known]).role for known, guessed in named]
+    return np.array([*(role == "normal" for role in roles), False])[classes.codes]
+
+
+def _with_normal_grade(attribute: Attribute, normal_readings: np.ndarray) -> Attribute:
+    """The grade of most normal samples, or else the middle one. "High" and "low" in a report count from it."""
+    if attribute.categorical:
+        return attribute
+    if len(known := normal_readings[np.isfinite(normal_readings)]):
+        return replace(attribute, normal_grade=attribute.grades[memberships(attribute, known).sum(axis=0).argmax()].id)
+    return replace(attribute, normal_grade=attribute.grades[1].id) if len(attribute.grades) == 3 else attribute
 
 
 def _data(project: Project) -> Dataset:

@@ -4,7 +4,8 @@ import pytest
 
 from brbstudio import RuleBase
 from brbstudio.project.dataset import Dataset
-from brbstudio.workflows.check import check, samples_firing
+from brbstudio.workflows.check import check
+from brbstudio.workflows.rule_evidence import samples_firing
 
 BASE = RuleBase.from_dict(
     {

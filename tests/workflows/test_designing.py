@@ -70,7 +70,7 @@ def test_a_first_draft_takes_readings_and_categories_and_leaves_the_rest():
         ("switch", "", 2, False),
         ("mode", "", 0, False),
     ]
-    assert [(each.name, each.role) for each in project.base.outcomes] == [("wear", "fault"), ("正常", "normal")]
+    assert [(each.name, each.role) for each in project.base.outcomes] == [("正常", "normal"), ("wear", "fault")]
     assert project.base.errors == []
     assert designing.free_columns(project) == ["序号", "remark", "site"]
     assert designing.with_target_outcomes(project) is project
@@ -79,3 +79,11 @@ def test_a_first_draft_takes_readings_and_categories_and_leaves_the_rest():
 def test_a_target_of_numbers_gives_levels_that_span_it():
     project = designing.with_target_outcomes(project_of({"leak": np.linspace(0, 7.4, 50)}, "leak"))
     assert project.base.utilities == (0, 2, 4, 6, 8)
+
+
+@pytest.mark.parametrize(("labels", "grade"), [(("wear", "正常"), 0), (("wear", "leak"), 1)])
+def test_a_first_draft_has_normal_grades(labels, grade):
+    x = np.r_[np.linspace(5, 10, 40), np.linspace(0, 0.5, 40)]
+    project = designing.with_columns(project_of({"x": x, "y": np.repeat(labels, 40)}, "y"), ["x"])
+    assert project.base.attributes[0].normal_index == grade
+    assert designing.with_target_outcomes(project).base.outcomes[0].name == ("正常" if grade == 0 else "leak")

@@ -19,7 +19,7 @@ from brbstudio.render.theme import SMALL, WIDE, theme
 from brbstudio.rules.checks import Problem, rule_place
 from brbstudio.rules.grid import is_filled
 from brbstudio.rules.wording import percent, rule_sentence
-from brbstudio.workflows.check import samples_firing
+from brbstudio.workflows.rule_evidence import samples_firing
 
 _MOST_SOURCES = 20
 
