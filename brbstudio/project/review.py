@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from brbstudio.project.project import Project
 from brbstudio.project.reports import Decision, Unmentioned
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.levels import level_of
 from brbstudio.rules.parts import Attribute, Rule
 from brbstudio.text.cleaning import clean_term
 from brbstudio.text.thesaurus import owners
@@ -81,8 +82,9 @@ def grades_for(attribute: Attribute, state: str) -> tuple[str, ...]:
     names, normal = tuple(grade.name for grade in attribute.grades), attribute.normal_index
     if state not in ("H", "N", "L"):
         return tuple(name for name in names if name == state)
-    if normal is None:
-        return ()
+    if normal is None:  # As for a learned attribute, whose grades are named low, medium and high.
+        sign = "LNH".index(state) - 1
+        return tuple(name for name in names if (level := level_of(name)) is not None and max(-1, min(level, 1)) == sign)
     return {"H": names[normal + 1 :], "N": names[normal : normal + 1], "L": names[:normal]}[state]
 
 

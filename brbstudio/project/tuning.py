@@ -17,6 +17,8 @@ class Seen:
     """The data's id."""
     samples: Table
     """Their `id`."""
+    elsewhere: bool = False
+    """Whether they were trained on other data before, which may have held the same samples."""
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def _plain(text: pl.Series) -> pl.Series | None:
     for layout in _PLAIN_FORMATS:
         for part in (text.head(20), text):
             values = part.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-            if values.null_count() > part.null_count() or (values.dt.year() < 1000).any():
+            if values.null_count() > part.null_count() or (values < datetime(1000, 1, 1)).any():
                 break
         else:
             return values

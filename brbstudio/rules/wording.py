@@ -36,7 +36,7 @@ def reading_text(attribute: Attribute, value: float) -> str:
         return flag_text(Flag.MISSING if math.isnan(value) else Flag.UNREADABLE)
     if attribute.categorical:
         return attribute.grades[int(value)].name
-    return f"{number(value)} {attribute.unit}".strip()
+    return f"{number(value, 4 if attribute.formula else 6)} {attribute.unit}".strip()
 
 
 def flag_text(flag: Flag) -> str:

@@ -17,6 +17,8 @@ from brbstudio.core import limits
 from brbstudio.core.errors import InputError, naming
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.monitoring import Recording
 from brbstudio.project.project import Project
 from brbstudio.project.table import Table
 from brbstudio.rules.checks import refuse_oversize
@@ -115,11 +117,24 @@ def read_project(root: Traversable) -> Project:
             raise refusal from None
         raise _damaged(f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}") from failure
     refuse_oversize(len(project.base.attributes), len(project.base.outcomes), len(project.base.rules))
-    if (data := project.data) is not None:
-        roles = {data.target, data.time, data.equipment} - {None}
-        if data.rows.frame.height != len(data) or data.rows.frame.columns != ["id", "line"] or roles - {*data.columns}:
-            raise _damaged(tr("its tables do not fit together"))
+    if not (_is_sound(project.data) and all(map(_is_sound_recording, project.monitoring.recordings))):
+        raise _damaged(tr("its tables do not fit together"))
     return project
+
+
+def _is_sound(data: Dataset | None) -> bool:
+    if data is None:
+        return True
+    rows, roles = data.rows.frame, {data.target, data.time, data.equipment} - {None}
+    numbered = rows.schema == {"id": pl.Int64, "line": pl.Int64} and rows.height == len(data)
+    return numbered and roles <= {*data.columns} and {*data.cells.frame.dtypes} <= {pl.String}
+
+
+def _is_sound_recording(recording: Recording) -> bool:
+    readings, times = recording.readings.frame, recording.times
+    if times and (times.frame.shape != (readings.height, 1) or not times.frame.dtypes[0].is_numeric()):
+        return False
+    return {*recording.channels} <= {*readings.columns} and all(dtype.is_numeric() for dtype in readings.dtypes)
 
 
 def _refuse_oversize(content: int, total: int) -> None:

@@ -13,6 +13,7 @@ from brbstudio.rules.columns import name_key
 from brbstudio.rules.fields import number_or_none
 from brbstudio.storage.json_files import read_json, write_json
 from brbstudio.storage.tables import Grid, read_grids, write_table
+from brbstudio.storage.tables.summaries import NOTE
 from brbstudio.text.thesaurus import Thesaurus
 
 Entry = tuple[str, str, tuple[str, ...]]
@@ -91,12 +92,13 @@ def _entries_in(grid: Grid) -> Iterator[Entry]:
         named = [headers.get(name_key(cell)) for cell in cells]
         if "kind" in named and "term" in named:
             places = [index for key in column_names() for index, name in enumerate(named) if name == key]
+            begun = True
             continue
         label, term, *words = [*([cells[index] for index in places] or [cell for cell in cells if cell]), "", ""]
         if kind := kinds.get(name_key(label)):
             begun = True
             yield kind, term, tuple(word for cell in words for word in split_words(cell))
-        elif (label or term) and begun:
+        elif (term or (label and not NOTE.fullmatch(name_key(label)))) and begun:
             raise InputError(tr("Line {line}: {problem}", line=line, problem=_unknown_kind()))
 
 

@@ -6,8 +6,10 @@ from brbstudio import RuleBase, Thesaurus
 from brbstudio.project.attribute_edits import rename_attribute
 from brbstudio.project.project import Project
 from brbstudio.project.reports import Report, Reports
+from brbstudio.project.review import grades_for
 from brbstudio.project.review_edits import accepted, rejected
 from brbstudio.project.rule_edits import without_rules
+from brbstudio.rules.parts import Attribute, Grade
 from brbstudio.storage.archive import load_project, save_project
 from brbstudio.storage.models import read_model
 from brbstudio.workflows.extract import find_proposals
@@ -117,3 +119,9 @@ def test_new_terms_are_created():
     assert project.base.errors == []
     assert project.base.trace({"油温": "high"}).beliefs == pytest.approx([0.7])
     assert states(project) == ["accepted"]
+
+
+def test_without_a_normal_grade_the_names_of_the_grades_tell_high_from_low():
+    names = "很低", "低", "中", "高", "很高"
+    attribute = Attribute("a", "a", tuple(Grade(name, name, value) for value, name in enumerate(names)))
+    assert [grades_for(attribute, state) for state in "LNH"] == [names[:2], names[2:3], names[3:]]

@@ -13,6 +13,7 @@ from brbstudio.project.project import Project
 from brbstudio.rules.columns import Input, match_columns
 from brbstudio.storage.models import holds_model, read_checked_model, read_model, write_model
 from brbstudio.storage.tables import read_pasted, read_table
+from brbstudio.storage.thesauri import read_thesaurus
 from tests.examples import reference_base
 from tests.storage.spreadsheets import ods_cell, ods_row, write_ods
 
@@ -90,6 +91,14 @@ def test_percent_and_merged_cells_read_alike_in_xls_and_ods(tmp_path):
             ("M1", "7%", "0.07"),
             *[("M1", "12.5%", "12.5%")] * 2,
         ]
+
+
+def test_a_thesaurus_loses_no_row_but_may_be_signed(tmp_path):
+    (path := tmp_path / "a.csv").write_text("类别,术语,同义词\n故障,泄漏,漏油\n制表人：张三,,\n", encoding="utf-8")
+    assert read_thesaurus(path).faults == {"泄漏": ("漏油",)}
+    path.write_text("类别,术语,同义词\n属牲,油温,\n故障,泄漏,漏油\n", encoding="utf-8")
+    with pytest.raises(InputError, match="Line 2"):
+        read_thesaurus(path)
 
 
 def rules_in(path, text):

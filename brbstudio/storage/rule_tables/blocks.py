@@ -89,7 +89,9 @@ def _titled_blocks(rows: list[Row], sheet: str) -> list[Block]:
         body = list(dropwhile(lambda row: len(row.filled) < 2, rows[start + 1 : end]))
         if not body:
             return []
-        own = [place for place, cell in enumerate(body[0].cells) if meaning(cell) or prefixed(cell)[0]]
+        own = [
+            place for place, cell in enumerate(body[0].cells) if meaning(cell) not in ("", "note") or prefixed(cell)[0]
+        ]
         if kind == "grades" and _kind(body[0].cells, [], "") != kind:
             return []
         blocks.append(Block(kind, sheet, 0, [row for row in body if any(row.cells[place] for place in own)] or body))

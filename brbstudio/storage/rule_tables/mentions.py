@@ -8,18 +8,9 @@ from brbstudio.core import limits
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.rules import fields
-from brbstudio.rules.columns import name_key
+from brbstudio.rules.levels import level_of
 from brbstudio.storage.rule_tables.blocks import is_number, named_value
 from brbstudio.storage.rule_tables.definitions import Form
-
-_LEVELS = (
-    "ll vl verylow 很低 极低 很小",
-    "l low small 低 偏低 过低 小 偏小 过小",
-    "n m normal medium middle 正常 中 中等",
-    "h high large 高 偏高 过高 大 偏大 过大",
-    "hh vh veryhigh 很高 极高 很大",
-)
-_RANKS = {name: rank for rank, names in enumerate(_LEVELS) for name in names.split()}
 
 
 def grades_in_title(title: str) -> tuple[str, list[Form]]:
@@ -47,9 +38,9 @@ def mentioned_grades(cells: list[str]) -> tuple[list[Form], str]:
     names = [grade["grade"] for grade in found.values()]
     ranges = [each["grade"] for each in found.values() if "value" not in each and _is_range(each["grade"], names)]
     grades = [grade for grade in found.values() if grade["grade"] not in ranges]
-    ranks = {_RANKS.get(name_key(grade["grade"])) for grade in grades}
+    ranks = {level_of(grade["grade"]) for grade in grades}
     if None not in ranks and len(ranks) == len(grades):
-        return sorted(grades, key=lambda grade: _RANKS[name_key(grade["grade"])]), ""
+        return sorted(grades, key=lambda grade: level_of(grade["grade"]) or 0), ""
     if ranges and not all("value" in grade for grade in grades):
         return grades, tr(
             "The range “{text}” needs the order of the grades. Add their referential values.", text=ranges[0]

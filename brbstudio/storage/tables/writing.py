@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import io
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +59,9 @@ def write_csv(
             risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_HARMLESS)
             safe = part.with_columns(pl.when(risky).then("'" + text).when(text != "").then(text).name.keep())
             layout = "%Y-%m-%d %H:%M:%S%.f"
-            stream.write(safe.write_csv(include_header=False, separator=separator, datetime_format=layout).encode())
+            # Straight to the stream, polars would lose the number of a system error.
+            safe.write_csv(rows := io.BytesIO(), include_header=False, separator=separator, datetime_format=layout)
+            stream.write(rows.getbuffer())
 
 
 def _batches(frame: pl.DataFrame, cells: int, progress: Progress) -> Iterator[pl.DataFrame]:
