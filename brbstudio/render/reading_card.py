@@ -54,7 +54,10 @@ class ReadingCard:
 
     @cached_property
     def plot(self) -> QRectF:
-        return self.area.adjusted(12, 33 if self.area.height() < 100 else 38, -self.area.width() * 0.34, -18)
+        """It leaves more room to the ports where the grades have long names."""
+        wanted = max(text_width(grade.name, 11, True) for grade in self.reading.attribute.grades) + 43
+        side = min(max(wanted, self.area.width() * 0.34), self.area.width() * 0.42)
+        return self.area.adjusted(12, 33 if self.area.height() < 100 else 38, -side, -18)
 
     @cached_property
     def ports(self) -> dict[str, QRectF]:
@@ -109,23 +112,26 @@ class ReadingCard:
 
     def _paint_ports(self, pen: Pen) -> None:
         look, names = pen.look, {grade.id: grade.name for grade in self.reading.attribute.grades}
-        cramped = any(text_width(names[key], bold=True) > port.width() - 27 for key, port in self.ports.items())
+        lack = max(
+            (text_width(names[key], 12, True) + 27 - port.width() for key, port in self.ports.items()), default=0
+        )
         for key, port in self.ports.items():
             degree = (self.reading.memberships or {})[names[key]]
             share = f"{degree:.2f}" if degree >= 0.005 else "≈ 0"
-            if cramped and port.height() >= 21:
+            if lack > 5 and port.height() >= 21:
                 size, shift = (12, 7) if port.height() >= 28 else (10, 5.2)
                 pen.text(port.translated(0, -shift), names[key], look.accent, size, True, RIGHT)
                 pen.text(port.translated(0, shift), share, size=size, align=RIGHT)
             else:
-                pen.text(port.adjusted(0, 0, -27, 0), names[key], look.accent, bold=True)
-                pen.text(port, share, align=RIGHT)
+                size = 11 if lack > 0 else 12
+                pen.text(port.adjusted(0, 0, -2 * size - 2, 0), names[key], look.accent, size, True)
+                pen.text(port, share, size=size, align=RIGHT)
 
     def _paint_doubt(self, pen: Pen) -> None:
         look, flag = pen.look, self.reading.flag
         if self.sweep:
-            aside = QRectF(QPointF(self.plot.right() + 10, self.plot.top()), self.area.bottomRight() - QPointF(4, 2))
-            pen.paragraph(aside, tr("No. {rank} to measure", rank=self.rank), look.warning, bold=self.rank == 1)
+            aside = QRectF(QPointF(self.plot.right() + 6, self.plot.top()), self.area.bottomRight() - QPointF(1, 2))
+            pen.paragraph(aside, tr("No. {rank} to measure", rank=self.rank), look.warning, 11, self.rank == 1)
         elif flag:
             words = wording.flag_text(flag)
             tag = QRectF(0, 0, min(text_width(words, 11) + 10, self.plot.width()), 16)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 
+from brbstudio import RuleBase
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project
 from tests.examples import DATA, reference_base
@@ -108,6 +109,54 @@ def test_a_fired_rule_leads_to_its_row(studio, pump):
     QTest.mouseClick(pump.trace.canvas, LEFT, pos=pump.trace.canvas.picture.rules[0].area.center().toPoint())
     studio.settle()
     assert studio.window.page_key == "rules"
+
+
+def test_the_fired_rules_work_from_the_keyboard(studio, pump):
+    opened = []
+    pump.trace.rule_clicked.connect(opened.append)
+    second = pump.trace.explanation.trace.fired[1].rule
+    pump.trace.canvas.setFocus(Qt.FocusReason.TabFocusReason)
+    studio.press("Down")
+    studio.press("Return")
+    assert (opened, studio.window.page_key) == ([second.id], "rules")
+
+
+@pytest.fixture
+def wide(studio):
+    """Sixty readings, of which the strongest rule uses the last three."""
+    names = [f"sensor {number}" for number in range(60)]
+    document = {
+        "attributes": [{"name": name, "grades": ["low", "high"], "values": [0, 1]} for name in names],
+        "outcomes": [{"name": f"fault {number}"} for number in range(10)],
+        "rules": [
+            *({"if": {name: "low"}, "then": {"fault 0": 1}, "weight": 0.01} for name in names[:-3]),
+            {"if": dict.fromkeys(names[-3:], "high"), "then": {"fault 9": 1}},
+        ],
+    }
+    data = Dataset.of("wide.csv", pl.DataFrame({name: [0.9] for name in names}))
+    return studio.open(Project(RuleBase.from_dict(document), data)).trace.canvas
+
+
+def in_view(canvas, card):
+    return canvas.visibleRegion().boundingRect().contains(card.area.toRect())
+
+
+def test_the_readings_of_the_strongest_rule_and_the_result_are_in_view(wide):
+    assert {57, 58, 59} <= {card.index for card in wide.picture.readings if in_view(wide, card)}
+    assert len(wide.picture.readings) == 60
+    assert in_view(wide, wide.picture.result)
+
+
+def test_tab_reaches_every_reading_and_typing_moves_no_card(studio, wide):
+    places = [(card.index, card.area) for card in wide.picture.readings]
+    wide.setFocus()
+    for index, _ in places:
+        QTest.keyClick(studio.window.focusWidget(), Qt.Key.Key_Tab)
+        assert studio.window.focusWidget() is wide.fields[index]
+    studio.type(wide.fields[index], "0")
+    assert wide.picture.trace.sample[index] == 0
+    assert [(card.index, card.area) for card in wide.picture.readings] == places
+    assert in_view(wide, wide.picture.result)
 
 
 def test_an_old_result_never_shows_under_new_rules(studio, pump):

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QDialog, QLineEdit
 
 from brbstudio.gui.pages.monitor.scene import ALONE, HEALTHY
 from brbstudio.monitor.settings import Modbus
+from brbstudio.project.dataset import Dataset
+from brbstudio.project.project import Project
 from brbstudio.storage.archive import entries, load_project, save_project
 from brbstudio.storage.models import read_model
 from tests.monitor.servers import free_port, modbus_server, mosquitto
@@ -44,6 +46,14 @@ def test_the_sample_opens_on_a_fault_which_one_click_explains(studio):
     studio.click("Explain")
     assert studio.window.page_key == "diagnose"
     assert "loose frame" in studio.text() and "Alarm on U3" in studio.text()
+
+
+def test_the_project_s_own_data_can_be_watched(studio):
+    level = 100 + np.random.default_rng(0).normal(0, 0.1, (600, 4))
+    frame = pl.DataFrame(level * [1, 1, 0.5, 1], schema=["A", "B", "C", "D"])
+    page = studio.open(Project(data=Dataset.of("cells.csv", frame)), "monitor")
+    studio.click("Use the project's data")
+    assert list(findings(page)) == ["C"]
 
 
 def test_playing_seeking_acknowledging_and_exporting(studio, answers, tmp_path):

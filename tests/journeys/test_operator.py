@@ -42,6 +42,21 @@ def press(studio, view, *keys):
         studio.press(each, view.focusWidget())
 
 
+def test_every_one_of_many_readings_gets_its_field_in_order(studio):
+    names = [f"x{number}" for number in range(40)]
+    attributes = [{"name": name, "grades": ["low", "high"], "values": [0, 100]} for name in names]
+    rules = [{"if": dict.fromkeys(names, "low"), "then": {"fault": 1}}]
+    base = RuleBase.from_dict(
+        {"attributes": attributes, "outcomes": [{"name": "fault"}, {"name": "b"}], "rules": rules}
+    )
+    view = operate(studio, Project(base, Dataset.of("d.csv", pl.DataFrame([range(40)], names, orient="row"))))
+    studio.until(lambda: len(view.entry.readings) == 40)
+    view.entry.readings["x0"].setFocus()
+    for number in range(40):
+        assert view.focusWidget().text() == str(number)
+        press(studio, view, "Tab")
+
+
 def test_only_a_decided_normal_looks_healthy(studio, pump):
     view, seen = operate(studio, pump), []
     for _ in range(5):

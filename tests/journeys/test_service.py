@@ -174,7 +174,7 @@ def test_the_baseline_shows_both_error_rates_and_the_conflict(studio, service):
     tab = studio.go("service", tab="baseline").tab
     assert studio.text().count("error rate:") == 3
     studio.click_cell(tab.table, 4)
-    assert tab.picture.bars[-2][1] == f"conflict {tab.table.rows.cell(4, 5).text}"
+    assert tab.picture.bars[0][1] == f"conflict {tab.table.rows.cell(4, 5).text}"
 
 
 def test_a_project_without_a_service_model_shows_no_last_step(studio):

@@ -108,6 +108,13 @@ def test_closing_during_a_run_asks_and_loses_nothing(studio, page, answers):
     assert studio.project is before
 
 
+def test_a_candidate_s_samples_are_shown_under_the_present_rules_and_say_so(studio, page):
+    studio.click("Start training")
+    show(studio, page.evaluation)
+    studio.click_cell(page.evaluation.matrix, 1, 2)
+    assert "those of the present rules, and may differ" in studio.text()
+
+
 def test_a_cell_of_the_confusion_matrix_leads_to_its_samples(studio, page):
     show(studio, page.evaluation)
     studio.click("Cross-validate")
@@ -115,6 +122,7 @@ def test_a_cell_of_the_confusion_matrix_leads_to_its_samples(studio, page):
     studio.pick(page.evaluation.source, "The present rules")
     count = int(page.evaluation.matrix.cells.cell(1, 1).text)
     studio.click_cell(page.evaluation.matrix, 1, 1)
+    assert "may differ" not in studio.text()
     rows = studio.page.samples.model.shown
     assert len(rows) == count
     assert set(studio.project.data.text("fault").gather(rows)) == {"M"}

@@ -38,6 +38,11 @@ class Chart:
     """Each one's place, its value, and the name of the curve that peaks there."""
 
 
+def formula_note(attribute: Attribute) -> str:
+    """Empty where the name is the formula itself."""
+    return "" if attribute.formula in ("", attribute.name) else f"= {attribute.formula}"
+
+
 def membership_chart(attribute: Attribute) -> Chart:
     values, places, readings = attribute.values, grade_places(attribute), across_range(attribute, 96)
     ticks = [(x, number(value, 4), each.name) for x, value, each in zip(places, values, attribute.grades, strict=True)]

@@ -10,6 +10,7 @@ from brbstudio.core.language import tr
 from brbstudio.render.excerpt import trace_excerpt
 from brbstudio.render.priority_step import PriorityStep
 from brbstudio.render.reports.blocks import PAPER, WIDTH, Banner, Block, Column, Figure, Heading, Report, Table, Text
+from brbstudio.render.reports.curves import formula_note
 from brbstudio.rules import wording
 from brbstudio.rules.codes import Flag
 from brbstudio.rules.trace import Trace
@@ -84,7 +85,7 @@ def _readings(briefing: Briefing) -> Iterator[Block]:
         notes = [
             tr("changed; measured: {value}", value=before) if before != value else "",
             wording.flag_text(reading.flag) if reading.flag < Flag.MISSING else "",
-            f"= {reading.attribute.formula}" if reading.attribute.formula else "",
+            formula_note(reading.attribute),
             "" if reading.used else tr("no rule uses it"),
         ]
         rows.append((reading.attribute.name, value, grade_shares(reading), "\n".join(filter(None, notes))))

@@ -13,7 +13,7 @@ from brbstudio.core.language import listed, tr
 from brbstudio.core.progress import Progress
 from brbstudio.project.project import Project, Version
 from brbstudio.render.reports.blocks import Banner, Block, Column, Heading, Report, Table, Text
-from brbstudio.render.reports.curves import age_chart, chart_rows, membership_chart
+from brbstudio.render.reports.curves import age_chart, chart_rows, formula_note, membership_chart
 from brbstudio.rules import wording
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.comparison import compare_bases, value_text
@@ -130,7 +130,7 @@ def _attribute_row(attribute: Attribute, sound: bool) -> list[str]:
         listed(grades),
         curve,
         _figure(attribute.weight),
-        "\n".join(filter(None, [attribute.description, attribute.formula and f"= {attribute.formula}"])),
+        "\n".join(filter(None, [attribute.description, formula_note(attribute)])),
     ]
 
 

@@ -76,7 +76,7 @@ def _scores(title: str, scores: list[Score]) -> QWidget:
         for place, score in enumerate(scores)
     ]
     cells.show([tr("Method"), *(f"{flow} t/h" for flow in FLOWS), tr("µs a window")], rows)
-    table = Table(cells)
+    table = Table(cells, whole_rows=True)
     table.fit_columns()
     table.setFixedHeight(196)
     return card((plot, 1), table, title=title)

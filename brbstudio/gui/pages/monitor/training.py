@@ -146,9 +146,9 @@ class NetworkTab(QWidget):
             return
         epochs = np.array(step.detail)
         colours = {hidden: series_colour(place) for place, hidden in enumerate(HIDDEN_SIZES) if hidden in epochs[:, 0]}
-        steps = {hidden: np.flatnonzero(epochs[:, 0] == hidden) for hidden in colours}
+        runs = np.split(np.arange(len(epochs)), np.flatnonzero(np.diff(epochs[:, 0])) + 1)
         for quantity, lines in enumerate(self.plots, 1):
-            lines.draw([Line(own, epochs[own, quantity], colours[hidden], 2) for hidden, own in steps.items()])
+            lines.draw([Line(run, epochs[run, quantity], colours[epochs[run[0], 0]], 2) for run in runs])
             if lines.plot:
                 lines.plot.getAxis("left").setWidth(56)
         self._legend.set_entries((tr("{count} hidden units", count=hidden), each) for hidden, each in colours.items())

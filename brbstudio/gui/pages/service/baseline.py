@@ -32,7 +32,7 @@ _BAR = 50
 
 
 class EvidencePicture(QWidget):
-    """A bar for each signal's masses, then Dempster's combination of them, then the priorities."""
+    """Dempster's combination and the priorities, over a bar for each signal's masses."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,7 +46,7 @@ class EvidencePicture(QWidget):
         colours, conflict = outcome_colours(base), baseline.combined.conflict[sample]
         self._colours = [colours[index] for index in baseline.priorities.constraints.faults]
         silent = tr("No evidence")
-        self.bars = [
+        signals = [
             (
                 f"{signal.attribute.name}: {signal.band_name(sample)}",
                 reading_text(signal.attribute, readings[base.attributes.index(signal.attribute)]),
@@ -57,19 +57,22 @@ class EvidencePicture(QWidget):
         ]
         remark = "" if np.isnan(conflict) else tr("conflict {share}", share=percent(conflict))
         total = tr("Total conflict: the signals have no fault in common") if remark else silent
-        self.bars.append((method_name("dempster"), remark, baseline.combined.masses[sample], total))
         ours = method_name("service" if "service" in baseline.answers else "rules")
-        self.bars.append((ours, "", baseline.priorities.values[:, sample], tr("Nothing to inspect")))
+        self.bars = [
+            (method_name("dempster"), remark, baseline.combined.masses[sample], total),
+            (ours, "", baseline.priorities.values[:, sample], tr("Nothing to inspect")),
+            *signals,
+        ]
         self.setMinimumHeight(_BAR * len(self.bars) + 12)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            pen, results = Pen(painter, theme()), len(self.bars) - 2
+            pen, results = Pen(painter, theme()), 2
             pen.line(QPointF(0, _BAR * results + 2), QPointF(self.width(), _BAR * results + 2), pen.look.border)
             for place, (title, remark, shares, absent) in enumerate(self.bars):
                 line = QRectF(0, _BAR * place + 10 * (place >= results), self.width(), 20)
-                pen.text(line.adjusted(0, 0, -120, 0), title, bold=place >= results)
+                pen.text(line.adjusted(0, 0, -120, 0), title, bold=place < results)
                 pen.text(line, remark, pen.look.muted, align=RIGHT)
                 bar = line.translated(0, 21)
                 if np.isnan(shares[0]):

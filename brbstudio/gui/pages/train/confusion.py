@@ -2,44 +2,59 @@
 
 from __future__ import annotations
 
+import math
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 
 from brbstudio.core.language import tr
 from brbstudio.gui.widgets.table import Cell, Index, Table, TableModel
 from brbstudio.render.theme import faded, outcome_colours, theme
+from brbstudio.rules.wording import percent
 from brbstudio.workflows.evaluate import Evaluation, figure_text
 
-_WIDEST_NAME = 150
+_WIDEST_NAME = 140
 
 
 class _Confusion(TableModel):
     """Actual outcomes down and predicted ones across, with recall beside them and precision below."""
 
     evaluation: Evaluation
+    narrow = False
+    """Whether the columns are headed by the outcomes' numbers, for want of room for their names."""
 
     def show(self, evaluation: Evaluation) -> None:
         self.evaluation, self._colours = evaluation, outcome_colours(evaluation.base)
         self.names = [outcome.name for outcome in evaluation.base.outcomes]
         self.predictions = [*self.names, tr("No diagnosis")] if evaluation.scores.confusion[:, -1].any() else self.names
-        self.reshape(len(self.names) + 1, [tr("Actual ↓  Predicted →"), *self.predictions, tr("Recall")])
+        self.set_narrow(self.narrow)
+
+    def set_narrow(self, narrow: bool) -> None:
+        self.narrow, count = narrow, len(self.names)
+        numbers = [*map(str, range(1, count + 1)), *"–" * (len(self.predictions) - count)]
+        corner, recall = tr("Actual ↓  Predicted →"), tr("Recall")
+        self.reshape(count + 1, [corner, *(numbers if narrow else self.predictions), recall], ["", *self.predictions])
 
     def cell(self, row: int, column: int) -> Cell:
         scores, count, predicted = self.evaluation.scores, len(self.names), column - 1
+        if column == 0 and row < count:
+            return Cell(f"{row + 1}  {self.names[row]}" if self.narrow else self.names[row], swatch=self._colours[row])
         if column == 0:
-            return Cell(self.names[row], swatch=self._colours[row]) if row < count else Cell(tr("Precision"))
+            return Cell(tr("Precision"))
         if row == count:
-            return Cell(
-                figure_text("precision", scores.precision[predicted]) if predicted < count else "", numeric=True
-            )
+            return self._share(scores.precision[predicted]) if predicted < count else Cell()
         if predicted == len(self.predictions):
-            return Cell(figure_text("recall", scores.recall[row]))
+            return self._share(scores.recall[row])
         if not (samples := int(scores.confusion[row, predicted])):
             return Cell("0", numeric=True, colour=theme().faint)
         shade = faded(
             theme().good if row == predicted else theme().error, 0.12 + 0.33 * samples / scores.confusion[row].sum()
         )
         return Cell(f"{samples:,}", numeric=True, background=shade.name(shade.NameFormat.HexArgb))
+
+    def _share(self, value: float) -> Cell:
+        exact = figure_text("recall", value)
+        return Cell(percent(value) if self.narrow and math.isfinite(value) else exact, numeric=True, tip=exact)
 
 
 class ConfusionMatrix(Table):
@@ -51,6 +66,8 @@ class ConfusionMatrix(Table):
         super().__init__(self._confusion)
         self.setAccessibleName(tr("Confusion matrix"))
         self.setTabKeyNavigation(False)
+        self.horizontalHeader().setStretchLastSection(False)
+        self.verticalHeader().setMinimumSectionSize(20)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         for picked in (self.clicked, self.activated):
             picked.connect(self._open)
@@ -69,10 +86,13 @@ class ConfusionMatrix(Table):
     def _fit(self) -> None:
         if not (rows := self._confusion.rows):
             return
-        room, count = self.maximumViewportSize(), len(self._confusion.headers) - 1
-        names = min(max(self.sizeHintForColumn(0), self.horizontalHeader().sectionSizeHint(0)), _WIDEST_NAME)
-        self.horizontalHeader().setDefaultSectionSize(min(max((room.width() - names) // count, 50), 110))
-        self.verticalHeader().setDefaultSectionSize(min(max(room.height() // rows, 22), 56))
+        room = self.contentsRect().adjusted(0, self.horizontalHeader().sizeHint().height(), -2, -2)
+        model, header, text_width = self._confusion, self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        names = min(max(max(map(text_width, model.names)) + 48, header.sectionSizeHint(0)), _WIDEST_NAME)
+        width = (room.width() - names) // (len(model.predictions) + 1)
+        model.set_narrow(width < max(map(text_width, [*model.predictions, "100.0%"])) + 6)
+        header.setDefaultSectionSize(min(max(width, text_width("100%") + 13), 130))
+        self.verticalHeader().setDefaultSectionSize(min(max(room.height() // rows, 20), 56))
         self.setColumnWidth(0, names)
 
     def _open(self, index: Index) -> None:

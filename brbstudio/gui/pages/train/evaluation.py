@@ -51,7 +51,7 @@ class EvaluationView(QWidget):
             label(tr("Confusion matrix"), "heading"), None, label(tr("Click a cell for its samples."), "caption")
         )
         self._matrix_card = card(heading, self.matrix)
-        self._charts = split((self._matrix_card, 68), (card(self.plot, title=tr("Predicted against actual")), 32))
+        self._charts = split((self._matrix_card, 72), (card(self.plot, title=tr("Predicted against actual")), 28))
         tools = row(self.source, None, crosser, self._exporter)
         self.setLayout(column(tools, self.exposure, self._figures, (self._charts, 1)))
 

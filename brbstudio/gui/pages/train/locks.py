@@ -90,6 +90,7 @@ class LockTable(Table):
         super().__init__(cells, numbered=numbered)
         self._document, self.lockable = document, cells
         self.setItemDelegate(_Padlocks(self))
+        self.setTabKeyNavigation(False)
         self.activated.connect(self._toggle)
         action(self, tr("Lock"), self._toggle, "Space")
 
