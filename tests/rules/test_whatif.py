@@ -1,5 +1,6 @@
 import pytest
 
+from brbstudio import RuleBase
 from brbstudio.core.language import using_language
 from brbstudio.rules.whatif import Scenario, explain
 from brbstudio.rules.wording import number, percent, rule_sentence
@@ -35,11 +36,22 @@ def test_the_sentence_gives_the_reason(sample, words):
     assert words in reference_base("pump-short-rules").trace(sample).sentence
 
 
+def test_a_derived_reading_is_mended_by_measuring_what_it_needs():
+    scale = {"grades": ["low", "high"], "values": [0, 1]}
+    attributes = [scale | {"name": "gas"}, scale | {"name": "share", "formula": "gas / total"}]
+    rules = [{"if": {"share": "high"}, "then": {"arc": 1}}, {"if": {}, "then": {"arc": 0.9}}]
+    base = RuleBase.from_dict({"attributes": attributes, "outcomes": [{"name": "arc"}], "rules": rules})
+    for inputs, name in [({"total": 1}, "gas"), ({"gas": 1}, "share")]:
+        explanation = explain(Scenario(base, inputs))
+        assert [sweep.attribute.name for sweep in explanation.sweeps] == [name]
+        assert explanation.trace.sentence.endswith(f"note that {name} has no reading.")
+
+
 def test_a_rule_reads_as_a_sentence():
     base = reference_base("pump-short-rules")
     assert rule_sentence(base, base.rules[2]) == "If flow is low, then blockage 70%, bearing 10%, unassigned 20%."
     with using_language("zh"):
-        assert rule_sentence(base, base.rules[3]) == "如果 vibration 为 high 且 flow 为 normal，则 尚未填写。"
+        assert rule_sentence(base, base.rules[3]) == "如果vibration为“high”且flow为“normal”，则：尚未填写。"
 
 
 def test_numbers_read_as_an_engineer_writes_them():
