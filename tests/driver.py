@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
 from brbstudio.gui.running import share_the_interpreter
 from brbstudio.gui.settings import settings
@@ -42,6 +42,10 @@ class Studio:
     def page(self):
         return self.window.page
 
+    @property
+    def dialog(self):
+        return next(each for each in self.window.findChildren(QDialog) if each.isVisible())
+
     def until(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
         while not condition():
@@ -53,14 +57,15 @@ class Studio:
         wait(1)
         self.until(lambda: not self.window.jobs.running and (wait(1) or not self.window.jobs.running))
 
-    def open(self, source, page=""):
+    def open(self, source, page="", settle=True):
         """A path, `sample:NAME` or a `Project`. Returns the page in view."""
         if isinstance(source, str | Path):
             self.window.files.open_model(source, page)
         else:
             self.document.open(source, None, "test")
             self.window.go(page or "diagnose")
-        self.settle()
+        if settle:
+            self.settle()
         return self.page
 
     def go(self, key, **target):
@@ -112,6 +117,9 @@ class Studio:
 
     def press(self, keys, widget=None):
         """Such as "Ctrl+Z"."""
+        if QApplication.activeWindow() is None:  # Without a window manager, nobody hands it back after a dialog.
+            self.window.activateWindow()
+            self.until(self.window.isActiveWindow, 10)
         QTest.keySequence(widget or self.window.focusWidget() or self.window, keys)
         self.settle()
 

@@ -196,5 +196,12 @@ class Files(QObject):
 
     def _show(self, project: Project, path: Path | None, name: str, page: str, modified: bool = False) -> None:
         self._document.open(project, path, name, modified)
-        usual = "diagnose" if project.base.rules else "data" if project.data is not None else "attributes"
-        self._host.go(page or ("monitor" if project.monitoring != Project().monitoring else usual))
+        self._host.go(page or _first_page(project))
+
+
+def _first_page(project: Project) -> str:
+    if project.monitoring != Project().monitoring:
+        return "monitor"
+    if project.base.rules:
+        return "diagnose"
+    return "reports" if project.reports.documents else "attributes" if project.data is None else "data"

@@ -43,7 +43,7 @@ def _after_first_paint(window: MainWindow) -> None:
     window.jobs.start(window, "", lambda _: (load("pages.diagnose"), load("importing")))
     if not QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese):
         # Not translated: without the font, Chinese would show as boxes.
-        advice = "No Chinese font is installed. On Debian or Ubuntu, run: sudo apt install fonts-wqy-microhei"
+        advice = "No Chinese font is installed. On Debian or Ubuntu, run: sudo apt install fonts-noto-cjk"
         window.banner.say(advice, "warning")
 
 
@@ -55,7 +55,7 @@ def share_the_interpreter(parent: QObject) -> None:
     def collect() -> None:
         young, middle, _ = gc.get_count()
         if young > 2_000:
-            # A full pass over all that the libraries hold would stall the window, so it comes seldom.
+            # A full pass is the slowest, so it comes seldom.
             gc.collect(2 if gc.get_count()[2] > 30 else 1 if middle > 10 else 0)
 
     # Python collects in whichever thread allocates, and a widget destroyed off the window's thread crashes Qt.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -36,7 +38,14 @@ def load(name: str) -> ModuleType:
 
     warm_up()
     _loaded[name] = import_module(f"brbstudio.gui.{name}")
+    _exempt_libraries()
     return _loaded[name]
+
+
+@cache
+def _exempt_libraries() -> None:
+    """Their objects never die, and would make up most of each garbage collection. Once, lest projects be kept."""
+    gc.freeze()
 
 
 class MainWindow(QMainWindow):

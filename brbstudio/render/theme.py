@@ -16,7 +16,8 @@ SMALL, GAP, WIDE, MARGIN = 4, 8, 12, 16
 """The spacing scale."""
 
 _LATIN = ["Segoe UI", "Helvetica Neue", "Liberation Sans"]
-_CHINESE = ["Microsoft YaHei UI", "PingFang SC", "WenQuanYi Micro Hei", "Noto Sans CJK SC"]
+# WenQuanYi comes last because it draws ℃ as a blank.
+_CHINESE = ["Microsoft YaHei UI", "PingFang SC", "Noto Sans CJK SC", "WenQuanYi Micro Hei"]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from brbstudio.gui.page import PAGES
 from brbstudio.gui.widgets.trace_canvas import TraceCanvas
+from brbstudio.storage.models import sample_names
 from tests.driver import wait
 
 TEXTS = [
@@ -62,7 +63,7 @@ class Monkey:
     def __init__(self, studio, seed):
         self.studio, self.chance, self.log = studio, random.Random(seed), []
 
-    def act(self):
+    def act(self, pause=True):
         window, luck = self.studio.window, self.chance.random()
         others = [each for each in QApplication.topLevelWidgets() if each.isVisible() and each is not window]
         if popup := QApplication.activePopupWidget():
@@ -79,9 +80,40 @@ class Monkey:
             getattr(self.studio.document.undo_stack, self.note(self.chance.choice(["undo", "undo", "redo"])))()
         elif luck < 0.135:
             window.set_appearance(language=self.note(self.chance.choice(["zh", "en"])))
+        elif luck < 0.145 or (luck < 0.16 and window.jobs.running):
+            self.use_a_menu()
         else:
             self.touch_something(window.page)
-        wait(self.chance.choice([1, 1, 1, 5, 30]))
+        if pause:
+            wait(self.chance.choice([1, 1, 1, 5, 30]))
+
+    def use_a_menu(self):
+        """Jobs may be running: another project is opened over them, for instance."""
+        window = self.studio.window
+        commands = {
+            "open": lambda: window.files.open_model(f"sample:{self.chance.choice(sample_names())}"),
+            "replace": lambda: self.studio.open(self.studio.project, window.page_key, settle=False),
+            "save": window.files.save,
+            "import": window.import_data,
+            "theme": lambda: window.set_appearance(theme=self.chance.choice(["light", "dark"])),
+            "report": lambda: window.call("reporting", "export_diagnosis_report"),
+        }
+        commands[self.note(self.chance.choice([*commands]))]()
+
+    def close_during_a_job(self):
+        """As the user does it, through the questions about unsaved work."""
+        window = self.studio.window
+        for _ in range(100):
+            if window.jobs.running:
+                break
+            self.act(pause=False)
+        for _ in range(100):
+            self.note("close the window")
+            window.close()
+            wait(10)
+            if not window.isVisible():
+                return
+        raise AssertionError("the window does not close")
 
     def note(self, what, widget=None):
         name = "" if widget is None else f"{type(widget).__name__} {widget.property('text') or widget.accessibleName()}"

@@ -161,7 +161,7 @@ def test_from_data_to_attributes_outcomes_and_a_derived_attribute(studio):
     designer = page.designer
     studio.click("Create them from the data")
     assert studio.project.base.inputs == ["gas", "oil", "mode"] and studio.document.undo_stack.count() == 1
-    assert designer.plot.histogram.log and [name for name, _ in designer.legend.entries] == ["arc", "normal"]
+    assert designer.plot.histogram.log and [name for name, _ in designer.legend.entries] == ["normal", "arc"]
     studio.click("Log axis")
     assert not designer.plot.histogram.log
     studio.click("Suggest s")

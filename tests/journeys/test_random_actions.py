@@ -35,7 +35,7 @@ def any_answer(answers, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_no_exception_leaked_thread_or_stale_result(studio, any_answer, tmp_path, seed):
-    """The `studio` fixture fails on exceptions and threads, and closes the window while jobs still run."""
+    """The `studio` fixture fails on exceptions and threads."""
     starts = [Project(), *(f"sample:{name}" for name in sample_names())]
     studio.open(starts[seed % len(starts)])
     monkey, document = Monkey(studio, seed), studio.document
@@ -48,9 +48,10 @@ def test_no_exception_leaked_thread_or_stale_result(studio, any_answer, tmp_path
                 assert studio.page.samples.model.analysis in (None, analysis)
                 shown = studio.page.trace.explanation
                 assert shown is None or shown.trace.base is document.project.base
+        monkey.close_during_a_job()
     finally:
         print(*monkey.log, sep="\n")
-    if analysis:
+    if analysis := document.analysis:
         assert np.array_equal(
             analysis.diagnosis.beliefs, analyse(studio.project.base, studio.project.data).diagnosis.beliefs
         )

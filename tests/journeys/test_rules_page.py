@@ -185,9 +185,9 @@ def test_the_map_follows_its_slider_and_marks_gaps(studio):
     page = studio.open(Project(RuleBase.from_dict(document)), "rules")
     page.tabs.setCurrentWidget(page.map)
     studio.settle()
-    assert set(page.map.plot.layers.diagnosis.diagnosis) == {"a"}
-    studio.press("End", page.map.sliders["a3"])
-    layers = page.map.plot.layers
+    assert set(page.map.view.plot.layers.diagnosis.diagnosis) == {"a"}
+    studio.press("End", page.map.view.sliders["a3"])
+    layers = page.map.view.plot.layers
     assert np.array_equal(layers.diagnosis.reasons[: len(layers.x)] == Reason.NO_RULE, layers.x <= 0)
     assert layers.diagnosis.diagnosis[-1] == "b"
 
@@ -196,7 +196,7 @@ def test_a_dot_on_the_map_leads_to_its_trace(studio, links):
     page = studio.open("sample:gyro", "rules")
     page.tabs.setCurrentWidget(page.map)
     studio.settle()
-    plot, followed = page.map.plot, links()
+    plot, followed = page.map.view.plot, links()
     plot.grab()
     dots = plot.layers.dots
     point = plot.mapFromScene(plot.getPlotItem().vb.mapViewToScene(QPointF(dots.x[0], dots.y[0])))
@@ -209,13 +209,18 @@ def test_a_dot_on_the_map_leads_to_its_trace(studio, links):
 def test_keep_compare_and_restore_a_version(studio, page):
     first = studio.project.base
     page.tabs.setCurrentWidget(page.versions)
-    studio.type(page.versions.name, "初稿")
+    studio.type(page.versions.view.name, "初稿")
     assert "No differences" in studio.text()
     studio.go("rules", rule="r2")
     keys(studio, "any\n")
     page.tabs.setCurrentWidget(page.versions)
     studio.settle()
-    assert [page.versions.differences.cell(0, column).text for column in range(4)] == ["Rule 2", "angle", "H", "any"]
+    assert [page.versions.view.differences.cell(0, column).text for column in range(4)] == [
+        "Rule 2",
+        "angle",
+        "H",
+        "any",
+    ]
     studio.click("Restore")
     assert studio.project.base is first
     assert [each.name for each in studio.project.versions] == ["初稿", "Before restoring “初稿”"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt
@@ -260,6 +261,7 @@ def card(*items: Item, title: str = "") -> QFrame:
 def scrolling(widget: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setWidget(widget)
+    area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     return area
 
 
@@ -287,6 +289,12 @@ def split(*parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
         splitter.addWidget(widget)
     splitter.setSizes([size * 10 for _, size in parts])
     return splitter
+
+
+def tab_through(*widgets: QWidget) -> None:
+    """For widgets that were added later, which Tab would reach last. They then follow the first one."""
+    for one, other in pairwise(widgets):
+        QWidget.setTabOrder(one, other)
 
 
 def clear(layout: QLayout) -> None:

@@ -69,9 +69,16 @@ class EmptyState(QWidget):
         centred = [picture(symbol, 48, theme().faint), self._title, self._text]
         for each in centred:
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        content = column(None, *centred, SMALL, row(None, self._buttons, None), None, gap=WIDE)
+        self._below = row()
+        offers = row(None, self._buttons, None), row(None, self._below, None)
+        content = column(None, *centred, SMALL, *offers, None, gap=WIDE)
         self.setLayout(row(None, (content, 3), None))
         self.say(title, text, *buttons)
+
+    def offer_below(self, *links: QWidget) -> None:
+        """Other ways on, which stay whatever is said."""
+        for each in links:
+            self._below.addWidget(each)
 
     def text(self) -> str:
         return f"{self._title.text()}\n{self._text.text()}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from brbstudio.core.language import tr
@@ -35,6 +35,10 @@ class Plot(pg.PlotWidget):
         offer_picture(self)
         if zoomable:
             action(self, tr("Show everything"), self.enableAutoRange, symbol="reset")
+
+    def pen(self, colour: QColor | str, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+        """pyqtgraph's own pens count the screen's pixels, and so turn hair-thin at 200% scaling."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
 
     def set_titles(self, x_title: str, y_title: str) -> None:
         for side, text in (("bottom", x_title), ("left", y_title)):

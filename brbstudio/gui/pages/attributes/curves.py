@@ -50,15 +50,15 @@ class CurvePlot(Plot):
         self.handles: list[pg.InfiniteLine] = []
         self.curves: list[pg.PlotCurveItem] = []
         self.overlays = {
-            "triangular": pg.PlotCurveItem(pen=pg.mkPen(theme().muted, style=Qt.PenStyle.DashLine), antialias=True),
-            "gaussian": pg.PlotCurveItem(pen=pg.mkPen(theme().muted, style=Qt.PenStyle.DotLine), antialias=True),
+            "triangular": pg.PlotCurveItem(pen=self.pen(theme().muted, style=Qt.PenStyle.DashLine), antialias=True),
+            "gaussian": pg.PlotCurveItem(pen=self.pen(theme().muted, style=Qt.PenStyle.DotLine), antialias=True),
         }
         self._names: list[pg.TextItem] = []
         self._bars: list[pg.BarGraphItem] = []
         self._drag: object = None
         self._log, self._range = False, (0.0, 1.0)
-        self._sample = pg.ScatterPlotItem(size=8, pen=pg.mkPen(theme().surface), brush=theme().text)
-        self._sample_line = pg.PlotCurveItem(pen=pg.mkPen(theme().text))
+        self._sample = pg.ScatterPlotItem(size=8, pen=self.pen(theme().surface), brush=theme().text)
+        self._sample_line = pg.PlotCurveItem(pen=self.pen(theme().text))
         for item in (*self.overlays.values(), self._sample_line, self._sample):
             self.addItem(item)
             item.setZValue(2)
@@ -174,8 +174,8 @@ class CurvePlot(Plot):
         while (index := len(self.curves)) < count:
             colour = theme().accent if index % 2 else theme().text
             handle = pg.InfiniteLine(
-                pen=pg.mkPen(theme().faint),
-                hoverPen=pg.mkPen(theme().accent, width=3),
+                pen=self.pen(theme().faint),
+                hoverPen=self.pen(theme().accent, width=3),
                 movable=True,
                 span=(0, 1 / _TOP),
             )
@@ -186,7 +186,7 @@ class CurvePlot(Plot):
             handle.sigPositionChangeFinished.connect(self._dropped)
             name = pg.TextItem(color=colour, anchor=(0.5, 1))
             name.setFont(font(12, bold=True))
-            self.curves.append(pg.PlotCurveItem(pen=pg.mkPen(colour, width=2), antialias=True))
+            self.curves.append(pg.PlotCurveItem(pen=self.pen(colour, width=2), antialias=True))
             self.handles.append(handle)
             self._names.append(name)
             for level, item in enumerate((self.curves[-1], name, handle), 1):

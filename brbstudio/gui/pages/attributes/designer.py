@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -31,7 +31,7 @@ from brbstudio.rules.parts import Attribute
 from brbstudio.rules.suggestions import with_values
 from brbstudio.workflows.designing import Readings, readings_of, suggest_exponents, suggest_values
 
-_SIDE_WIDTH = 300
+_SIDE_WIDTH, _MANY_GRADES = 300, 12
 
 
 class Designer(QWidget):
@@ -40,9 +40,17 @@ class Designer(QWidget):
         self._editing, self.attribute = editing, Attribute("", "")
         self._reader = Latest(editing.page.jobs, self)
         self._read: object = None
+        self._steps: list[Callable[[], object]] = []
+        self._stepper = QTimer(self, interval=15)
+        self._stepper.timeout.connect(self._step)
         self.readings: Readings | None = None
         self.notice, self.data_notice = Notice(closable=True), Notice()
-        self.grades, self.details, self.effect = Grades(editing, self.notice), Details(editing), Effect(editing)
+        self._add = button(tr("Add a grade"), lambda: AddGradeDialog(self._editing, self.attribute).open(), "add")
+        self.grades, self.details, self.effect = (
+            Grades(editing, self.notice, self._add),
+            Details(editing),
+            Effect(editing),
+        )
         self.details.name.returnPressed.connect(self.start_typing, Qt.ConnectionType.QueuedConnection)
         side = panel(column((panel(column(scrolling(self.details)), "card"), 1), self.effect, gap=WIDE))
         side.setFixedWidth(_SIDE_WIDTH)
@@ -90,8 +98,7 @@ class Designer(QWidget):
             "learn",
             tip=tr("Bend the curves to suit the data"),
         )
-        add = button(tr("Add a grade"), lambda: AddGradeDialog(self._editing, self.attribute).open(), "add")
-        heading = row(label(tr("Grades"), "heading"), None, self._suggest_values, self._suggest_exponents, add)
+        heading = row(label(tr("Grades"), "heading"), None, self._suggest_values, self._suggest_exponents, self._add)
         return card(heading, (scrolling(self.grades), 1), self.notice)
 
     def present(self, attribute: Attribute) -> None:
@@ -100,8 +107,8 @@ class Designer(QWidget):
             self.notice.clear()
             self.data_notice.clear()
             self._show_readings(None)
-        for part in (self.plot, self.grades, self.details):
-            part.present(attribute)
+        self.details.present(attribute)
+        self._present_grades()
         if before is not attribute:
             self._show_shape(attribute)
             if errors := [problem.message for problem in attribute_errors(attribute)]:
@@ -112,6 +119,21 @@ class Designer(QWidget):
             self._read_data()
         self._show_state()
         self.effect.refresh()
+
+    def _present_grades(self) -> None:
+        """Many new curves and rows take long to build, so they come in steps between which the window responds."""
+        steps = [lambda: self.plot.present(self.attribute), lambda: self.grades.present(self.attribute)]
+        if len(self.grades.rows) != len(self.attribute.grades) > _MANY_GRADES:
+            self.grades.hide()
+            self._steps = [*steps, self.grades.show, self._show_state]
+            self._stepper.start()
+        else:
+            self._steps = []
+            for step in (*steps, self.grades.show):
+                step()
+
+    def _step(self) -> None:
+        self._steps.pop(0)() if self._steps else self._stepper.stop()
 
     def start_typing(self) -> None:
         if self.attribute.categorical and self.grades.rows and not self.details.name.pending:

@@ -17,7 +17,7 @@ from brbstudio.core.progress import Progress
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.pages.attributes.editing import Editing
 from brbstudio.gui.pages.attributes.slider import ExponentSlider
-from brbstudio.gui.widgets.basics import clear, column, form, label, row, tool_button
+from brbstudio.gui.widgets.basics import clear, column, form, label, row, tab_through, tool_button
 from brbstudio.gui.widgets.fields import Field, number_text, optional_number, typed_number
 from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.gui.widgets.notices import Notice
@@ -43,9 +43,10 @@ class GradeRow:
 
 
 class Grades(QWidget):
-    def __init__(self, editing: Editing, notice: Notice) -> None:
+    def __init__(self, editing: Editing, notice: Notice, after: QWidget) -> None:
+        """Tab leads from `after` to the first grade."""
         super().__init__()
-        self._editing, self._notice = editing, notice
+        self._editing, self._notice, self._after = editing, notice, after
         self.attribute = Attribute("", "")
         self.rows: list[GradeRow] = []
         self.sliders: list[ExponentSlider] = []
@@ -109,8 +110,12 @@ class Grades(QWidget):
             grid.addLayout(row(each.up, each.down, each.delete, gap=0), 2 * index + 1, 3, 2, 1)
         for index, slider in enumerate(self.sliders):
             grid.addWidget(slider, 2 * index + 2, 2, 2, 1)
-        for one, other in pairwise(field for each in self.rows for field in (each.name, each.value, each.width)):
-            self.setTabOrder(one, other)
+        tab_through(
+            self._after,
+            *(field for each in self.rows for field in (each.name, each.value, each.width)),
+            *(part for each in self.sliders for part in (each.slider, each.box)),
+            *(tool for each in self.rows for tool in (each.up, each.down, each.delete)),
+        )
 
     def _row(self, index: int, count: int) -> GradeRow:
         each = GradeRow(

@@ -67,6 +67,7 @@ class OutcomeEditor(QWidget):
         self.combination = Choice(
             [(tr("Evidential reasoning (usual)"), "evidential"), (tr("Weighted sum"), "weighted_sum")], self._combine
         )
+        self.combination.setAccessibleName(tr("Rules are combined by"))
         combining = row(label(tr("Rules are combined by"), "muted"), self.combination)
         self.combination.setToolTip(plain(tr("In evidential reasoning, rules that agree strengthen one another.")))
         own = card(row((fields, 1), (words, 1), gap=2 * WIDE), notice, title=tr("Outcome"))

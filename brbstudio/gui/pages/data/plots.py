@@ -61,7 +61,7 @@ class Histogram(QWidget):
 
     def _mark(self, place: float, name: str, height: int) -> None:
         top = max(height, 2) * 1.05
-        self.plot.plot([place, place], [0, top], pen=pg.mkPen(theme().muted, style=Qt.PenStyle.DashLine))
+        self.plot.plot([place, place], [0, top], pen=self.plot.pen(theme().muted, style=Qt.PenStyle.DashLine))
         text = pg.TextItem(name[:8], theme().muted, anchor=(0.5, 0.85))
         text.setFont(font(11))
         text.setPos(place, top)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QSizePolicy
 
 from brbstudio.core.language import tr
-from brbstudio.gui.widgets.basics import Choice, clear, column, label, panel, plain, set_kind
+from brbstudio.gui.widgets.basics import Choice, clear, column, label, panel, plain, set_kind, tab_through
 from brbstudio.project.dataset import ROLES, Dataset, Role
 from brbstudio.render.theme import GAP, SMALL, WIDE
 from brbstudio.rules.columns import Input, match_columns
@@ -84,6 +84,7 @@ class RolesForm(QScrollArea):
         for each in inputs:
             text = f"{each.name} ({each.unit})" if each.unit and each.unit not in each.name else each.name
             self.inputs[each.name] = self._add(text, "", partial(self._pick_input, each.name))
+        tab_through(self, *self.roles.values(), *self.inputs.values())
         if unlisted:
             self._span(label(tr("{count} more inputs are not listed.", count=unlisted), "caption", wrap=True))
 

@@ -57,7 +57,7 @@ class SampleCells(TableModel):
         for name, column in inspection.matches.found.items() if inspection else ():
             uses.setdefault(column, []).append(f"→ {name}")
         for role in ROLES:
-            uses.setdefault(getattr(data, role), []).append(role_name(role))
+            uses.setdefault(getattr(data, role), []).append(f"→ {role_name(role)}")
         headers = [f"{name}\n{listed(uses.get(name, []))}" for name in self.names]
         if (len(data), headers) != (self.rows, self.headers):  # It would also wipe what is being typed in a cell.
             self.reshape(len(data), headers)

@@ -146,7 +146,7 @@ class Details(QWidget):
         proposal, comparison = review.proposal, review.comparison
         self._at = self._at if proposal is self._proposal else 0
         self._proposal = proposal
-        self.notice.say(*_verdict(review))
+        self.notice.say(*_verdict(review), *self._remedies(base, review))
         shares = listed(f"{name} {share:.2f}" for name, share in proposal.attribute_weights.items())
         self._facts.setText(
             tr("Rule weight {weight} · attribute weights {shares}", weight=number(proposal.weight, 2), shares=shares)
@@ -184,6 +184,13 @@ class Details(QWidget):
         self.table.setFixedHeight(
             min(len(lines), _ROWS_IN_VIEW) * self.table.rowHeight(0) + 2 * self.table.frameWidth()
         )
+
+    def _remedies(self, base: RuleBase, review: Review) -> list[QWidget]:
+        """An attribute's normal grade settles all its proposals at once."""
+        unclear = {name for name, grades in review.draft.conditions.items() if not grades and not review.decision}
+        keys = [each.id for each in base.attributes if each.name in unclear and each.normal_index is None]
+        go = partial(self._page.host.go, "attributes")
+        return [button(tr("Set the normal grade"), partial(go, attribute=key), kind="link") for key in keys[:1]]
 
     def _open_rule(self, index: Index) -> None:
         if rule := self._rules[index.row()]:

@@ -85,8 +85,11 @@ class Proposals(QWidget):
             "reject": self._command(tr("Reject"), self._reject, "X", "Del"),
             "reopen": self._command(tr("Review again"), self._reopen, "U"),
         }
-        top, commands = row(self._count, None, self.filter), row(*self._buttons.values(), None)
+        self._next = button(tr("See the rules"), partial(page.host.go, "rules"), "right", "primary")
+        top, commands = row(self._count, None, self.filter), row(*self._buttons.values(), None, self._next)
         self.setLayout(column(GAP, top, (self.table, 1), self.details, commands))
+        self._next.hide()
+        self._show_commands([])
 
     @property
     def reviews(self) -> list[Review]:
@@ -96,6 +99,7 @@ class Proposals(QWidget):
         self._findings, self._outdated = findings, False
         pending = sum(not review.decision for review in findings.reviews)
         self._count.setText(tr("{pending:,} of {count:,} to review", pending=pending, count=len(findings.reviews)))
+        self._next.setVisible(not pending)
         self._list()
 
     def mark_outdated(self) -> None:

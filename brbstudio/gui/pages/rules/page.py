@@ -21,7 +21,8 @@ from brbstudio.gui.pages.rules.editor import SLOW, Editor
 from brbstudio.gui.pages.rules.map_tab import MapTab
 from brbstudio.gui.pages.rules.table_tab import TableTab
 from brbstudio.gui.pages.rules.versions_tab import VersionsTab
-from brbstudio.gui.widgets.basics import action, button, stack, tabs
+from brbstudio.gui.widgets.basics import Item, action, button, stack, tabs
+from brbstudio.gui.widgets.deferred import Deferred
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.project import rule_edits
 from brbstudio.project.project import Project
@@ -41,13 +42,15 @@ class RulesPage(Page):
         super().__init__(host)
         self._editor = Editor(self)
         self.notice = self._editor.notice
-        self.rules, self.map, self.versions = (
-            TableTab(self, self._editor),
-            MapTab(self),
-            VersionsTab(self, self._editor),
-        )
+        self.rules = TableTab(self, self._editor)
+        self.map = Deferred(lambda: MapTab(self))
+        self.versions = Deferred(lambda: VersionsTab(self, self._editor, self._follow_difference))
         self.table = self.rules.sheet
         self._empty = EmptyState("rules")
+        self._empty.offer_below(
+            button(tr("Extract rules from reports"), partial(host.go, "reports"), "reports", "link"),
+            button(tr("Learn from data"), host.learn_from_data, "learn", "link"),
+        )
         self._first = stack(self.rules, self._empty)
         self._empty_for: object = None
         self._first_paste = action(self, tr("Paste"), self.table.paste, QKeySequence.StandardKey.Paste)
@@ -55,7 +58,6 @@ class RulesPage(Page):
             (tr("Rule table"), self._first), (tr("Decision map"), self.map), (tr("Versions"), self.versions)
         )
         self.tabs.currentChanged.connect(self.refresh)
-        self.versions.followed.connect(self._follow_difference)
 
         fill = QMenu(self)
         action(fill, tr("By interpolation from the filled rules"), self.interpolate)
@@ -65,7 +67,7 @@ class RulesPage(Page):
         self._fill = button(tr("Fill the unfilled rules"), fill, "learn")
         self._try = button(tr("Try the rules"), partial(host.go, "diagnose"), "diagnose", "link")
         self._export = button(tr("Export…"), self.export_rules, "export")
-        tools = [
+        tools: list[Item] = [
             self._add,
             self._grid,
             self._fill,
@@ -74,7 +76,7 @@ class RulesPage(Page):
             button(tr("Import…"), self.import_rules, "import"),
             self._export,
         ]
-        self.lay_out(tr("Rules"), [*tools], self.notice, (self.tabs, 1))
+        self.lay_out(tr("Rules"), tools, self.notice, (self.tabs, 1))
 
     def refresh(self) -> None:
         base = self.project.base
@@ -90,7 +92,7 @@ class RulesPage(Page):
             self.rules.refresh()
             self._show_empty(ready)
         else:
-            (self.map if self.tabs.currentWidget() is self.map else self.versions).refresh()
+            (self.map if self.tabs.currentWidget() is self.map else self.versions).view.refresh()
 
     def _show_empty(self, ready: bool) -> None:
         count = combination_count(self.project.base)

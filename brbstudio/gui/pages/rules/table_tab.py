@@ -64,6 +64,8 @@ class TableTab(QWidget):
         self.search.setToolTip(plain(tr("A rule's number, a grade, an outcome, words of a note, or attribute=grade.")))
         self.search.setFixedWidth(220)
         self.kind = Choice(on_pick=lambda kind: self._filter(kind=kind))
+        self.kind.setAccessibleName(tr("Show|filter"))
+        self.sheet.setAccessibleName(tr("Rule table"))
         self._only = button("", lambda: self._filter(only=None), "close", "link", tr("Show the other rules again"))
         self._only.hide()
         self._count, self._legend = label(kind="muted"), Legend()

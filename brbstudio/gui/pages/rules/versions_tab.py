@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -33,10 +34,7 @@ class _VersionCells(ListedCells):
 
 
 class VersionsTab(QWidget):
-    followed = Signal(object)
-    """A `Difference` in a rule."""
-
-    def __init__(self, page: Page, editor: Editor) -> None:
+    def __init__(self, page: Page, editor: Editor, follow: Callable[[Difference], object]) -> None:
         super().__init__()
         self._page, self._editor, self._comparer = page, editor, Latest(page.jobs, self)
         self._versions: tuple[Version, ...] = ()
@@ -58,9 +56,10 @@ class VersionsTab(QWidget):
         left = card(row((self.name, 1), keep), (self.list, 1), row(*self._buttons, None), title=tr("Versions"))
 
         self.other, self._count = Choice(on_pick=lambda _: self._compare()), label(kind="muted")
+        self.other.setAccessibleName(tr("Compared with"))
         self.table, self._empty = Table(self.differences, whole_rows=True), EmptyState("compare")
         self._stack = stack(self._empty, self.table)
-        self.table.activated.connect(lambda index: self.followed.emit(self.differences.differences[index.row()]))
+        self.table.activated.connect(lambda index: follow(self.differences.differences[index.row()]))
         self._in_full = label(kind="muted", wrap=True)
         self.table.selectionModel().currentRowChanged.connect(self._spell_out)
         right = card(
