@@ -82,10 +82,17 @@ def grades_for(attribute: Attribute, state: str) -> tuple[str, ...]:
     names, normal = tuple(grade.name for grade in attribute.grades), attribute.normal_index
     if state not in ("H", "N", "L"):
         return tuple(name for name in names if name == state)
-    if normal is None:  # As for a learned attribute, whose grades are named low, medium and high.
-        sign = "LNH".index(state) - 1
-        return tuple(name for name in names if (level := level_of(name)) is not None and max(-1, min(level, 1)) == sign)
+    if normal is None:
+        return _named_so(names, "LNH".index(state) - 1)
     return {"H": names[normal + 1 :], "N": names[normal : normal + 1], "L": names[:normal]}[state]
+
+
+def _named_so(names: tuple[str, ...], side: int) -> tuple[str, ...]:
+    """For grades that are all named low, medium, high and the like, in that order, as learned ones are."""
+    levels = [level for name in names if (level := level_of(name)) is not None]
+    if len(levels) < len(names) or levels != sorted(levels):
+        return ()
+    return tuple(name for name, level in zip(names, levels, strict=True) if max(-1, min(level, 1)) == side)
 
 
 def compare(base: RuleBase, draft: Draft) -> Comparison:

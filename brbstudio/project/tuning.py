@@ -17,8 +17,6 @@ class Seen:
     """The data's id."""
     samples: Table
     """Their `id`."""
-    elsewhere: bool = False
-    """Whether they were trained on other data before, which may have held the same samples."""
 
 
 @dataclass(frozen=True)

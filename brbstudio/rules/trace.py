@@ -9,6 +9,7 @@ import numpy as np
 from brbstudio.rules import diagnosis
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.codes import Flag, Reason
+from brbstudio.rules.formulas import variables
 from brbstudio.rules.parts import Attribute, Outcome, Rule
 
 
@@ -57,6 +58,18 @@ class Trace:
     def sample(self) -> np.ndarray:
         """The encoded readings, one per attribute."""
         return np.array([reading.value for reading in self.readings])
+
+    @property
+    def to_measure(self) -> list[int]:
+        """The positions of the missing readings that matter. A derived one gives way to the missing ones it needs."""
+        missing = {each.attribute.name: index for index, each in enumerate(self.readings) if each.memberships is None}
+        measured = {name: index for name, index in missing.items() if not self.readings[index].attribute.formula}
+        found: set[int] = set()
+        for index in missing.values():
+            if (reading := self.readings[index]).used:
+                needed = variables(reading.attribute.formula) if reading.attribute.formula else ()
+                found |= {measured[name] for name in needed if name in measured} or {index}
+        return sorted(found)
 
     @property
     def sentence(self) -> str:

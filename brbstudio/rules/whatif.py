@@ -98,7 +98,7 @@ class Explanation:
 
 def explain(scenario: Scenario) -> Explanation:
     steps = trace(scenario.base, scenario.sample)
-    missing = [index for index, each in enumerate(steps.readings) if each.used and each.memberships is None]
+    missing = steps.to_measure
     sweeps = sorted((_sweep(scenario, index) for index in missing), key=lambda sweep: sweep.worth, reverse=True)
     return Explanation(scenario, steps, tuple(sweeps))
 

@@ -113,7 +113,12 @@ def explain(trace: Trace) -> str:
         return tr("There are no readings, so nothing can be diagnosed.")
     if trace.reason == Reason.NO_RULE:
         return tr("No rule covers these readings, so nothing can be diagnosed: ask an engineer.")
-    doubts = listed(_doubt(each) for each in trace.readings if each.used and each.flag >= Flag.IMPLAUSIBLE)
+    missing = trace.to_measure
+    doubts = listed(
+        _doubt(each)
+        for index, each in enumerate(trace.readings)
+        if index in missing or (each.used and each.flag == Flag.IMPLAUSIBLE)
+    )
     if trace.leading is None:
         verdict = tr("Undecided: the rules that apply here give no belief to any outcome")
     else:

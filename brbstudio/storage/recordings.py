@@ -76,11 +76,17 @@ def _holds_numbers(text: pl.Series) -> bool:
     return bool(np.isfinite(values).any() or np.isnan(values).all() or text.name[-1:].isdigit())
 
 
+def _are_excel_days(times: np.ndarray) -> bool:
+    """Dates whose format was lost. As seconds, they would have to be less than a millisecond apart."""
+    return len(times) > 1 and 25_569 < times.min() < times.max() < min(60_000, times.min() + 9e-4 * (len(times) - 1))
+
+
 def _times(data: Dataset, group: tuple[str, ...]) -> tuple[Table | None, bool]:
     """The first column that can serve as a clock. Without one, rows are counted."""
     for name in (name for name in data.columns if is_time(name) and name not in group):
         text = data.text(name)
-        dated = not (np.abs(to_numbers(text.drop_nulls().head(20))) < 1e9).all()
+        first = to_numbers(text.drop_nulls().head(20))
+        dated = not (np.abs(first) < 1e9).all() or (_are_excel_days(first) and not split_unit(name)[1])
         if dated:
             seconds = read_dates(text).values.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
         else:

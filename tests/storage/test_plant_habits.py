@@ -12,6 +12,7 @@ from brbstudio import InputError
 from brbstudio.project.project import Project
 from brbstudio.rules.columns import Input, match_columns
 from brbstudio.storage.models import holds_model, read_checked_model, read_model, write_model
+from brbstudio.storage.recordings import recording_from
 from brbstudio.storage.tables import read_pasted, read_table
 from brbstudio.storage.thesauri import read_thesaurus
 from tests.examples import reference_base
@@ -91,6 +92,13 @@ def test_percent_and_merged_cells_read_alike_in_xls_and_ods(tmp_path):
             ("M1", "7%", "0.07"),
             *[("M1", "12.5%", "12.5%")] * 2,
         ]
+
+
+@pytest.mark.parametrize(("step", "dated"), [(1 / 86_400, True), (1, False)])
+def test_a_recording_with_excels_day_numbers_keeps_its_rate(step, dated):
+    text = "time,U1,U2,U3\n" + "".join(f"{45366.25 + row * step},1{row},1{row},1{row}\n" for row in range(4))
+    recording, _ = recording_from(read_pasted(text).data)
+    assert (recording.dated, recording.times.frame["seconds"].diff()[1]) == (dated, pytest.approx(1))
 
 
 def test_a_thesaurus_loses_no_row_but_may_be_signed(tmp_path):

@@ -64,11 +64,18 @@ class Definitions:
         """By attribute: `grade`, `value`, `exponent`, `width` and `id`, where they are given."""
         self.outcomes: dict[str, Form] = {}
         self.sources: dict[str, list[Form]] = defaultdict(list)
+        readers = {
+            "about": self._read_about,
+            "attributes": self._read_attributes,
+            "grades": self._read_grades,
+            "outcomes": self._read_outcomes,
+            "sources": self._read_sources,
+        }
         for block in sorted(blocks, key=lambda each: each.kind != "attributes"):
             if block.kind == "matrix":
                 self._read_matrix(block, titles)
             else:
-                getattr(self, f"_read_{block.kind}")(block)
+                readers[block.kind](block)
 
     def attribute(self, title: str) -> Form:
         """Created on its first mention."""
