@@ -183,20 +183,20 @@ def test_the_map_follows_its_slider_and_marks_gaps(studio):
     document = {"attributes": attributes, "outcomes": [{"name": "a"}, {"name": "b"}]}
     document["rules"] = [{"if": {"z": "N"}, "then": {"a": 1}}, {"if": {"x": "H", "z": "H"}, "then": {"b": 1}}]
     page = studio.open(Project(RuleBase.from_dict(document)), "rules")
-    page.tabs.setCurrentWidget(page.map)
+    page.tabs.setCurrentIndex(1)
     studio.settle()
-    assert set(page.map.view.plot.layers.diagnosis.diagnosis) == {"a"}
-    studio.press("End", page.map.view.sliders["a3"])
-    layers = page.map.view.plot.layers
+    assert set(page.tabs.view(1).plot.layers.diagnosis.diagnosis) == {"a"}
+    studio.press("End", page.tabs.view(1).sliders["a3"])
+    layers = page.tabs.view(1).plot.layers
     assert np.array_equal(layers.diagnosis.reasons[: len(layers.x)] == Reason.NO_RULE, layers.x <= 0)
     assert layers.diagnosis.diagnosis[-1] == "b"
 
 
 def test_a_dot_on_the_map_leads_to_its_trace(studio, links):
     page = studio.open("sample:gyro", "rules")
-    page.tabs.setCurrentWidget(page.map)
+    page.tabs.setCurrentIndex(1)
     studio.settle()
-    plot, followed = page.map.view.plot, links()
+    plot, followed = page.tabs.view(1).plot, links()
     plot.grab()
     dots = plot.layers.dots
     point = plot.mapFromScene(plot.getPlotItem().vb.mapViewToScene(QPointF(dots.x[0], dots.y[0])))
@@ -208,14 +208,14 @@ def test_a_dot_on_the_map_leads_to_its_trace(studio, links):
 
 def test_keep_compare_and_restore_a_version(studio, page):
     first = studio.project.base
-    page.tabs.setCurrentWidget(page.versions)
-    studio.type(page.versions.view.name, "初稿")
+    page.tabs.setCurrentIndex(2)
+    studio.type(page.tabs.view(2).name, "初稿")
     assert "No differences" in studio.text()
     studio.go("rules", rule="r2")
     keys(studio, "any\n")
-    page.tabs.setCurrentWidget(page.versions)
+    page.tabs.setCurrentIndex(2)
     studio.settle()
-    assert [page.versions.view.differences.cell(0, column).text for column in range(4)] == [
+    assert [page.tabs.view(2).differences.cell(0, column).text for column in range(4)] == [
         "Rule 2",
         "angle",
         "H",

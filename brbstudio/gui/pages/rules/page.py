@@ -21,8 +21,8 @@ from brbstudio.gui.pages.rules.editor import SLOW, Editor
 from brbstudio.gui.pages.rules.map_tab import MapTab
 from brbstudio.gui.pages.rules.table_tab import TableTab
 from brbstudio.gui.pages.rules.versions_tab import VersionsTab
-from brbstudio.gui.widgets.basics import Item, action, button, stack, tabs
-from brbstudio.gui.widgets.deferred import Deferred
+from brbstudio.gui.widgets.basics import Item, action, button, stack
+from brbstudio.gui.widgets.lazy_tabs import LazyTabs
 from brbstudio.gui.widgets.notices import EmptyState
 from brbstudio.project import rule_edits
 from brbstudio.project.project import Project
@@ -43,8 +43,6 @@ class RulesPage(Page):
         self._editor = Editor(self)
         self.notice = self._editor.notice
         self.rules = TableTab(self, self._editor)
-        self.map = Deferred(lambda: MapTab(self))
-        self.versions = Deferred(lambda: VersionsTab(self, self._editor, self._follow_difference))
         self.table = self.rules.sheet
         self._empty = EmptyState("rules")
         self._empty.offer_below(
@@ -54,10 +52,13 @@ class RulesPage(Page):
         self._first = stack(self.rules, self._empty)
         self._empty_for: object = None
         self._first_paste = action(self, tr("Paste"), self.table.paste, QKeySequence.StandardKey.Paste)
-        self.tabs = tabs(
-            (tr("Rule table"), self._first), (tr("Decision map"), self.map), (tr("Versions"), self.versions)
+        self.tabs = LazyTabs(
+            (tr("Rule table"), lambda: self._first),
+            (tr("Decision map"), lambda: MapTab(self)),
+            (tr("Versions"), lambda: VersionsTab(self, self._editor, self._follow_difference)),
         )
-        self.tabs.currentChanged.connect(self.refresh)
+        self.tabs.view(0)
+        self.tabs.turned.connect(self.refresh)
 
         fill = QMenu(self)
         action(fill, tr("By interpolation from the filled rules"), self.interpolate)
@@ -87,12 +88,12 @@ class RulesPage(Page):
         self._export.setEnabled(ready)
         self._try.setVisible(ready and bool(base.rules))
         self._first.setCurrentWidget(self.rules if base.rules and ready else self._empty)
-        self._first_paste.setEnabled(ready and not base.rules and self.tabs.currentWidget() is self._first)
-        if self.tabs.currentWidget() is self._first:
+        self._first_paste.setEnabled(ready and not base.rules and self.tabs.in_front is self._first)
+        if self.tabs.in_front is self._first:
             self.rules.refresh()
             self._show_empty(ready)
-        else:
-            (self.map if self.tabs.currentWidget() is self.map else self.versions).view.refresh()
+        elif isinstance(view := self.tabs.in_front, MapTab | VersionsTab):
+            view.refresh()
 
     def _show_empty(self, ready: bool) -> None:
         count = combination_count(self.project.base)
