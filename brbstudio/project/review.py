@@ -88,9 +88,13 @@ def grades_for(attribute: Attribute, state: str) -> tuple[str, ...]:
 
 
 def _named_so(names: tuple[str, ...], side: int) -> tuple[str, ...]:
-    """For grades that are all named low, medium, high and the like, in that order, as learned ones are."""
+    """For grades that are all named low, medium, high and the like, in that order, as learned ones are.
+
+    Letters such as L, M and H are left to the reviewer: on the gyro's negative scale, they need not mean the same.
+    """
     levels = [level for name in names if (level := level_of(name)) is not None]
-    if len(levels) < len(names) or levels != sorted(levels):
+    letters = any(name.isascii() and len(name) < 3 for name in names)
+    if letters or len(levels) < len(names) or levels != sorted(levels):
         return ()
     return tuple(name for name, level in zip(names, levels, strict=True) if max(-1, min(level, 1)) == side)
 

@@ -40,8 +40,7 @@ def _input(attribute: Attribute) -> Input:
 
 def encode(base: RuleBase, X: Any) -> np.ndarray:
     """Encode rows × `base.inputs`, or a data frame or mapping by column name."""
-    if type(X) is not np.ndarray and isinstance(X, np.ndarray):  # A masked reading is missing.
-        X = np.where(X.mask, None, X.data) if np.ma.is_masked(X) else np.asarray(X)
+    X = _unmasked(X)
     if isinstance(X, np.ndarray) and X.dtype.kind == "f" and X.shape[1:] == (len(base.attributes),) and _direct(base):
         return X
     inputs = inputs_of(base)
@@ -72,7 +71,14 @@ def _by_name(inputs: list[Input], X: Any) -> list[Any]:
     sized = all(isinstance(column, Sized) and not isinstance(column, str | bytes) for column in columns)
     if not sized or len(set(map(len, columns))) > 1:
         raise InputError(tr("Each column needs a list of readings, and all lists the same length."))
-    return [np.where(each.mask, None, each.data) if isinstance(each, np.ma.MaskedArray) else each for each in columns]
+    return [_unmasked(column) for column in columns]
+
+
+def _unmasked(X: Any) -> Any:
+    """A masked reading is missing."""
+    if type(X) is np.ndarray or not isinstance(X, np.ndarray):
+        return X
+    return np.where(np.ma.getmask(X), np.array(None), np.asarray(X)) if np.ma.is_masked(X) else np.asarray(X)
 
 
 def encode_one(base: RuleBase, sample: Any) -> np.ndarray:

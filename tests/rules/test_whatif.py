@@ -38,11 +38,11 @@ def test_the_sentence_gives_the_reason(sample, words):
 
 def test_a_derived_reading_is_mended_by_measuring_what_it_needs():
     scale = {"grades": ["low", "high"], "values": [0, 1]}
-    attributes = [scale | {"name": "gas"}, scale | {"name": "share", "formula": "gas / total"}]
-    rules = [{"if": {"share": "high"}, "then": {"arc": 1}}, {"if": {}, "then": {"arc": 0.9}}]
+    attributes = [scale | {"name": "gas"}, scale | {"name": "share", "formula": "gas / total"}, scale | {"name": "oil"}]
+    rules = [{"if": {"share": "high"}, "then": {"arc": 1}}, {"if": {"oil": "low"}, "then": {"arc": 0.9}}]
     base = RuleBase.from_dict({"attributes": attributes, "outcomes": [{"name": "arc"}], "rules": rules})
     for inputs, name in [({"total": 1}, "gas"), ({"gas": 1}, "share")]:
-        explanation = explain(Scenario(base, inputs))
+        explanation = explain(Scenario(base, inputs | {"oil": 0}))
         assert [sweep.attribute.name for sweep in explanation.sweeps] == [name]
         assert explanation.trace.sentence.endswith(f"note that {name} has no reading.")
 

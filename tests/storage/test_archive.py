@@ -15,8 +15,10 @@ from brbstudio import InputError
 from brbstudio.core import limits
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project, with_version
+from brbstudio.project.table import Table
 from brbstudio.storage.archive import entries, load_project, save_project
 from brbstudio.storage.models import read_model, sample_names
+from tests.examples import DATA
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +110,18 @@ def test_a_failed_save_leaves_the_old_file(gyro, saved, monkeypatch, step, code,
         save_project(Project(), saved)
     assert load_project(saved) == gyro
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_data_from_a_file_whose_name_is_in_another_encoding_saves(tmp_path):
+    project = Project(data=Dataset.of("\udcb5\udce7.csv", pl.DataFrame({"x": ["1"]})))
+    save_project(project, tmp_path / "a.brb")
+    assert load_project(tmp_path / "a.brb") == project
+
+
+@pytest.mark.parametrize("change", [{"channels": ("U1", "gone")}, {"times": Table(pl.DataFrame({"seconds": [1.0]}))}])
+def test_a_recording_whose_tables_do_not_fit_is_damage(tmp_path, change):
+    monitoring = load_project(DATA / "format-1.brb").monitoring
+    broken = replace(monitoring, recordings=(replace(monitoring.recordings[0], **change),))
+    save_project(Project(monitoring=broken), tmp_path / "a.brb")
+    with pytest.raises(InputError, match="do not fit together"):
+        load_project(tmp_path / "a.brb")

@@ -81,10 +81,14 @@ def once_merged(layout: Layout) -> Column | None:
     columns = layout.having("if")
     if not columns or layout.having("id") or layout.distinct_share() == 1:
         return None
-    filled = [list(accumulate(column.sample, lambda above, cell: cell or above)) for column in columns]
+    filled = [_filled_down(column.sample) for column in columns]
     if len(set(zip(*filled, strict=True))) < len(filled[0]) or not all(map(all, filled)):
         return None
     return next((column for column in columns if not all(column.sample)), None)
+
+
+def _filled_down(cells: list[str]) -> list[str]:
+    return list(accumulate(cells, lambda above, cell: cell or above))
 
 
 def with_outcome_columns(block: Block) -> Block:

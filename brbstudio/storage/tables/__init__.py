@@ -11,7 +11,6 @@ from brbstudio.storage.tables.reading import (
     read_pasted,
     read_pasted_grid,
     read_table,
-    table_from_grid,
 )
 from brbstudio.storage.tables.writing import write_csv, write_table
 
@@ -27,7 +26,6 @@ __all__ = [
     "read_pasted",
     "read_pasted_grid",
     "read_table",
-    "table_from_grid",
     "write_csv",
     "write_table",
 ]

@@ -90,11 +90,6 @@ def read_pasted(
     return open_pasted(text, options, progress).table(options, wanted)
 
 
-def table_from_grid(grid: Grid, name: str, options: ReadOptions = DETECT, wanted: Sequence[Input] = ()) -> ReadTable:
-    """Find the header of a raw grid, and take the samples under it."""
-    return Source(name, grid).table(options, wanted)
-
-
 def open_table(
     path: Path, options: ReadOptions = DETECT, wanted: Sequence[Input] = (), progress: Progress | None = None
 ) -> Source:

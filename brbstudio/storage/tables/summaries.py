@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from brbstudio.rules.columns import Input, name_key
@@ -68,7 +68,7 @@ def _adds_up(header: Header, cells: pl.DataFrame) -> bool:
     telling = 0
     for index in filled if header.numeric.issuperset(filled) else ():
         numbers = cells[:, index].cast(pl.Float64, strict=False)
-        if numbers[-1] is None or not np.isclose(numbers[:-1].sum(), numbers[-1], rtol=1e-9, atol=0):
+        if numbers[-1] is None or not math.isclose(numbers[:-1].sum(), numbers[-1]):
             return False
         telling += (numbers[:-1] != 0).sum() >= _LEAST_ADDENDS and numbers[-1] != 0
     return telling >= 2
