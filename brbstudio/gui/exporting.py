@@ -26,7 +26,7 @@ def export_file(host: MainWindow, name: str, kinds: dict[str, str], write: Calla
     """The job is the window's, so that opening another project does not drop the file."""
     if path := dialogs.ask_save_path(host, tr("Export…"), name, kinds):
         host.jobs.start(
-            host,
+            host.exports,
             tr("Writing {file}", file=path.name),
             partial(write, path),
             lambda _: host.notify(tr("Exported to {file}", file=path)),

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QObject, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QStackedWidget, QStatusBar
 
@@ -55,6 +55,8 @@ class MainWindow(QMainWindow):
         self.jobs = Jobs(self)
         self.document = Document(self.jobs, self)
         self.files = Files(self)
+        self.exports = QObject(self)
+        """Owns the jobs that write a file for the user."""
         self.pages: dict[str, Page] = {}
         self.page_key = "home"
         self._page_loader = Latest(self.jobs, self)
@@ -152,7 +154,10 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
             event.ignore()
-            self.files.after_saving_changes(lambda: QTimer.singleShot(0, self, self.shut_down))
+            writing = any(job.owner is self.exports for job in self.jobs.running)
+            question = tr("A file is still being exported. Quitting now abandons it.")
+            if not writing or dialogs.confirm(self, question, tr("Go on anyway")):
+                self.files.after_saving_changes(lambda: QTimer.singleShot(0, self, self.shut_down))
             return
         settings().setValue("geometry", self.saveGeometry())
         self._drop_pages()

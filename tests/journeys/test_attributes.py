@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
+from brbstudio import RuleBase
 from brbstudio.gui.pages.attributes.grades import AddGradeDialog
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project
@@ -207,3 +208,19 @@ def test_an_outcome_is_described_for_the_operator(studio):
     assert editor.overview.cells.cell(1, 4).text == str(
         (studio.project.data.text(studio.project.data.target) == before.name).sum()
     )
+
+
+def test_many_grades_arrive_in_steps_and_the_last_choice_wins(studio):
+    attributes = [
+        {"name": name, "grades": [f"{name}{index}" for index in range(count)], "values": list(range(count))}
+        for name, count in (("a", 40), ("b", 3))
+    ]
+    page = studio.open(
+        Project(RuleBase.from_dict({"attributes": attributes, "outcomes": [{"name": "x"}], "rules": []})), "attributes"
+    )
+    designer = page.designer
+    for row, count in ((1, 3), (0, 40)):
+        page.attributes.table.go_to(1 - row)
+        page.attributes.table.go_to(row)
+        studio.until(designer.grades.isVisible)
+        assert len(designer.grades.rows) == len(designer.plot.curves) == count

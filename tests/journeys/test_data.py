@@ -184,3 +184,19 @@ def test_a_row_leads_to_its_trace(studio):
     studio.settle()
     assert (studio.window.page_key, studio.document.sample) == ("diagnose", 3)
     assert place(studio.go("data", row=7))[0] == 7
+
+
+def test_f6_leaves_the_table_where_tab_goes_from_cell_to_cell(studio, page):
+    studio.click_cell(page.sheet, 0)
+    studio.press("Tab")
+    assert page.sheet.hasFocus() and page.sheet.currentIndex().column() == 1
+    studio.press("F6")
+    assert not page.sheet.hasFocus()
+
+
+def test_an_absent_optional_column_is_no_error(studio):
+    wanted = [Input("date"), Input("part"), Input("note")]
+    TableDialog(studio.window, "date\tprice\n2024-01-01\t3\n", "Log", print, wanted, optional=["note"]).open()
+    studio.settle()
+    assert "no column for “part”" in studio.text(studio.dialog)
+    assert "“note”" not in studio.text(studio.dialog)

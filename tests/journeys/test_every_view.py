@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields, is_dataclass, replace
+from itertools import chain
 
 import polars as pl
 import pytest
@@ -81,6 +82,25 @@ def views(studio):
                         yield f"{key} {index}, selected"
 
 
+def dialogs(studio, table):
+    """Opens in turn the dialogs that show the project's names."""
+    for page, opener in (
+        ("data", lambda: studio.drop(table)),
+        ("attributes", lambda: studio.click("Add a grade")),
+        ("diagnose", lambda: studio.click("Diagnosis report…")),
+        ("diagnose", lambda: studio.click("Operator's view")),
+    ):
+        studio.go(page, **({"attribute": studio.project.base.attributes[0].id} if page == "attributes" else {}))
+        opener()
+        yield studio.dialog.windowTitle()
+        studio.dialog.reject()
+        studio.settle()
+    if studio.go("reports").proposals.reviews:
+        studio.page.tabs.setCurrentIndex(0)
+        studio.click("Edit")
+        yield studio.dialog.windowTitle()
+
+
 def misread(window):
     """Every text in which Qt would take the mark for markup or a shortcut, or show it escaped."""
     rich, mnemonic, shown = [], [], []
@@ -108,7 +128,7 @@ def misread(window):
     return {
         *(text for text in rich if "<b>&a" in text or ("&lt;" in text and not text.startswith("<"))),
         *(text for text in mnemonic if re.search(r"(?<!&)&a|&lt;", text)),
-        *(text for text in shown if re.search(r"(?<!<b>)&a(?!{x}%s.brb)|&lt;", text)),
+        *(text for text in shown if re.search(r"(?<!<b>)&a(?!{x}%s\.)|&lt;", text)),
     }
 
 
@@ -137,7 +157,8 @@ def test_users_text_stays_text_and_long_names_fit(studio, answers, tmp_path, nam
     studio.press("Ctrl+S")
     assert "&a{x}%s" in studio.window.windowTitle()
     found, seen = {}, ""
-    for view in views(studio):
+    studio.project.data.cells.frame.write_csv(table := tmp_path / "&a{x}%s.csv")
+    for view in chain(views(studio), dialogs(studio, table)):
         seen += studio.text()
         for fault in filter(None, (*misread(studio.window), too_large(studio))):
             found.setdefault(fault, view)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from brbstudio.gui import recovery
+from brbstudio.gui.exporting import export_file
 from brbstudio.gui.running import CrashReporter
 from brbstudio.project.project import Project
 from brbstudio.render.theme import theme
@@ -147,3 +148,14 @@ def test_an_unexpected_exception_is_logged_and_the_work_can_be_saved(studio, sav
     assert "Traceback" in (recovery.home_folder() / "brbstudio.log").read_text("utf-8")
     studio.click("Save", studio.window.banner)
     assert len(load_project(saved).base.rules) == 26
+
+
+def test_quitting_during_an_export_asks_first(studio, answers, tmp_path):
+    release = threading.Event()
+    answers.extend([tmp_path / "a.csv", "cancel"])
+    export_file(studio.window, "a", {"csv": "CSV"}, lambda path, _: release.wait(60) and path.write_text("done"))
+    studio.window.close()
+    release.set()
+    studio.settle()
+    assert "still being exported" in answers.questions[-1]
+    assert studio.window.isVisible() and (tmp_path / "a.csv").read_text() == "done"

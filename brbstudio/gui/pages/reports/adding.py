@@ -13,6 +13,7 @@ from brbstudio.gui.widgets.basics import form, label
 from brbstudio.gui.widgets.form_dialog import FormDialog
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.reports import Report
+from brbstudio.render.theme import SMALL
 
 _MOST_EDITED = 20_000
 """A longer text is added as it is, because an editor would take too long to lay it out."""
@@ -44,6 +45,7 @@ class ColumnsDialog(FormDialog):
         super().__init__(parent, data.name, tr("Add reports"))
         self._names = data.columns
         self.columns = QListWidget()
+        self.columns.setSpacing(SMALL)
         for name in data.columns:
             example = " ".join(str(data.text(name).head(50).drop_nulls().first() or "").split())
             item = QListWidgetItem(f"{name}    ·    {example[:60]}", self.columns)

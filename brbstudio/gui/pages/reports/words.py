@@ -258,8 +258,8 @@ class Suggestions(QWidget):
         self._cells.show([tr("Term"), tr("Kind"), tr("Mentions"), tr("In the text")], cells)
         for index, width in enumerate((150, 76, 76)):
             self.table.setColumnWidth(index, width)
-        if found and at >= 0 and not self.table.selected_rows():
-            self.table.go_to(min(at, len(found) - 1))
+        if found and not self.table.selected_rows():
+            self.table.go_to(min(max(at, 0), len(found) - 1))
         for each in self._buttons:
             each.setEnabled(bool(found))
         self._about.setText(
