@@ -14,7 +14,7 @@ import numpy as np
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
-from brbstudio.project.outcome_edits import free_name, moved, position, with_base
+from brbstudio.project.part_edits import free_name, moved, position, with_base
 from brbstudio.project.project import Project
 from brbstudio.rules.checks import attribute_errors, refuse_oversize
 from brbstudio.rules.columns import match_columns

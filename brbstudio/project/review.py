@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from brbstudio.project.project import Project
 from brbstudio.project.reports import Decision, Unmentioned
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.grid import Conditions, combination_count, is_filled, leaders
 from brbstudio.rules.levels import level_of
 from brbstudio.rules.parts import Attribute, Rule
 from brbstudio.text.cleaning import clean_term
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 Relation = Literal["gap", "agrees", "conflicts", "unclear"]
 """`unclear`: a state matches no grade, and the reviewer must choose."""
-Conditions = dict[str, tuple[str, ...]]
 Key = frozenset[tuple[str, str]]
 
 
@@ -59,7 +59,7 @@ class Review:
 
 def is_grid(base: RuleBase) -> bool:
     """Whether the rules spell out the combinations of grades. A grid with rows still missing counts."""
-    combinations = math.prod(len(each.grades) for each in base.attributes)
+    combinations = combination_count(base)
     spelt_out = all(len(rule.conditions) == len(base.attributes) for rule in base.rules)
     return (
         len(base.attributes) > 1
@@ -121,9 +121,9 @@ def compare(base: RuleBase, draft: Draft) -> Comparison:
             inside.append(rule)
         elif rule.conditions and rule.beliefs and _within(conditions, rule.conditions):
             around.append(rule)
-    leaders = {outcomes.get(name) for name in _leaders(draft.beliefs)}
-    filled = [rule for rule in inside + around if any(rule.beliefs.values())]
-    conflicting = tuple(rule for rule in filled if not leaders & _leaders(rule.beliefs))
+    leading = {outcomes.get(name) for name in leaders(Rule("", beliefs=draft.beliefs))}
+    filled = [rule for rule in inside + around if is_filled(rule)]
+    conflicting = tuple(rule for rule in filled if not leading & leaders(rule))
     has_gap = not filled or len(filled) < len(inside + around)
     relation: Relation = "conflicts" if conflicting else "gap" if has_gap else "agrees"
     return Comparison(relation, conditions, tuple(inside), tuple(around), conflicting, (), new_faults)
@@ -131,11 +131,6 @@ def compare(base: RuleBase, draft: Draft) -> Comparison:
 
 def _within(narrow: Conditions, wide: Conditions) -> bool:
     return all(key in narrow and set(narrow[key]).issubset(grades) for key, grades in wide.items())
-
-
-def _leaders(beliefs: dict[str, float]) -> set[str]:
-    best = max(beliefs.values(), default=0)
-    return {key for key, belief in beliefs.items() if math.isclose(belief, best)}
 
 
 class Reviewer:

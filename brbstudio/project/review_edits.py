@@ -13,9 +13,10 @@ from brbstudio.project.attribute_edits import add_attribute, new_attribute
 from brbstudio.project.outcome_edits import add_outcome
 from brbstudio.project.project import Project
 from brbstudio.project.reports import Decision
-from brbstudio.project.review import Comparison, Conditions, Draft, Key, Reviewer, compare, is_grid, volume
+from brbstudio.project.review import Comparison, Draft, Key, Reviewer, compare, is_grid, volume
 from brbstudio.project.rule_edits import with_rules
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.grid import Conditions
 from brbstudio.rules.parts import Attribute, Outcome, Rule, Source, new_id
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from brbstudio.core import limits
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
+from brbstudio.project.part_edits import with_base
 from brbstudio.project.project import Project, Version, with_version
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.checks import BELIEF_TOLERANCE, Problem, raise_errors
@@ -24,7 +25,7 @@ Texts = Mapping[Field, Mapping[int, str]]
 def with_rules(project: Project, rules: Iterable[Rule]) -> Project:
     rules = tuple(rules)
     limits.refuse_above(limits.MAX_RULES, len(rules), tr("rules"))
-    return project if rules == project.base.rules else replace(project, base=replace(project.base, rules=rules))
+    return project if rules == project.base.rules else with_base(project, rules=rules)
 
 
 def with_new_rule(
@@ -158,7 +159,7 @@ def with_import(project: Project, base: RuleBase) -> Project:
             for rule in base.rules
         ),
     )
-    return _with_base(project, base, tr("Before the import"))
+    return _with_another_base(project, base, tr("Before the import"))
 
 
 def _ids_by_name(present: Sequence[Any], imported: Sequence[Any]) -> dict[str, str]:
@@ -166,7 +167,7 @@ def _ids_by_name(present: Sequence[Any], imported: Sequence[Any]) -> dict[str, s
     return {each.id: by_name.pop(each.name, new_id() if each.id in taken else each.id) for each in imported}
 
 
-def _with_base(project: Project, base: RuleBase, name: str) -> Project:
+def _with_another_base(project: Project, base: RuleBase, name: str) -> Project:
     """Rules that would be lost are kept as a version of this name."""
     if base == project.base:
         return project
@@ -177,7 +178,7 @@ def _with_base(project: Project, base: RuleBase, name: str) -> Project:
 
 def with_version_restored(project: Project, key: str) -> Project:
     version = next(version for version in project.versions if version.id == key)
-    return _with_base(project, version.base, tr("Before restoring “{name}”", name=version.name))
+    return _with_another_base(project, version.base, tr("Before restoring “{name}”", name=version.name))
 
 
 def with_version_renamed(project: Project, key: str, name: str) -> Project:

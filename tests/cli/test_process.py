@@ -94,6 +94,11 @@ def test_help_loads_nothing_heavy(command):
     assert run(command, "--help", prelude=report).stdout.endswith("set()\n")
 
 
+def test_a_check_without_data_loads_no_kernel():
+    report = "import atexit; atexit.register(lambda: print('numba' in sys.modules))"
+    assert run("check", MODEL, prelude=report).stdout.endswith("False\n")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from dataclasses import replace
 
 import pytest
 import xlsxwriter
@@ -164,6 +165,15 @@ def test_our_own_csv_with_other_columns(tmp_path, change):
     csv.writer(text := io.StringIO()).writerows(map(change, csv.reader(path.read_text("utf-8-sig").splitlines())))
     path.write_text(text.getvalue(), encoding="utf-8", newline="")
     assert read_checked_model(path).project.base == base
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_our_own_tables_keep_words_that_mean_something_in_typed_ones(tmp_path, name):
+    base = reference_base("motor")
+    rules = tuple(replace(rule, note=f"{number}" if number % 2 else "同上") for number, rule in enumerate(base.rules))
+    outcomes = (*base.outcomes[:-1], replace(base.outcomes[-1], name="Total"))
+    write_model(Project(base := replace(base, rules=rules, outcomes=outcomes, name="[Sources]")), tmp_path / name)
+    assert read_checked_model(tmp_path / name).project.base == base
 
 
 @pytest.mark.parametrize("holds_rules", [True, False])

@@ -77,11 +77,13 @@ def find_blocks(grid: Grid) -> list[Block]:
 
 def _titled_blocks(rows: list[Row], sheet: str) -> list[Block]:
     """Our own CSV file. Its titles say what each block is, however the columns were moved or added to."""
-    titles: dict[str, int] = {}
-    for place, row in enumerate(rows):
-        for cell in row.cells:
-            if cell.startswith("[") and (key := meaning(cell)) in _TITLES and len(row.filled) < 3:
-                titles[key] = place
+    titles = {
+        meaning(cell): place
+        for place, row in enumerate(rows)
+        if len(filled := row.filled) < 3 and {"name", "description"}.isdisjoint(map(meaning, filled))
+        for cell in filled
+        if cell.startswith("[") and meaning(cell) in _TITLES
+    }
     if not titles.keys() >= {"rules", "attributes", "grades", "outcomes"} or "value" in titles:
         return []
     blocks = []
@@ -127,10 +129,10 @@ def _goes_on(block: Block, row: Row) -> bool:
     """Whether a row after an empty one still belongs to a table of definitions."""
     if any(prefixed(cell)[0] for cell in row.cells):
         return False
-    return any(map(_has_value, row.cells)) or block.kind == "about" or any(map(_is_id, block.rows[0].cells))
+    return any(map(_has_value, row.cells)) or block.kind == "about" or any(map(is_id, block.rows[0].cells))
 
 
-def _is_id(title: str) -> bool:
+def is_id(title: str) -> bool:
     return meaning(title) in ("id", "grade_id")
 
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 from brbstudio.core import limits
 from brbstudio.rules.columns import name_key
 from brbstudio.rules.fields import means_any, number_or_none
-from brbstudio.storage.rule_tables.blocks import Block, Row, is_number, named_value
+from brbstudio.storage.rule_tables.blocks import Block, Row, is_id, is_number, named_value
 from brbstudio.storage.rule_tables.layout import Column, Layout
 from brbstudio.storage.rule_tables.words import meaning, prefixed
 from brbstudio.storage.tables.summaries import NOTE, SUMMARY, TOTAL
@@ -23,11 +23,9 @@ _HEADER_ROWS = 12
 
 def without_footer(block: Block) -> Block:
     """Without the totals, averages and signatures under it."""
-    if any(meaning(cell) in ("id", "grade_id", "setting") for cell in block.rows[0].cells) and block.kind != "rules":
-        # In our own tables, any word may be a name. A row that was added there has no id.
-        places = [place for place, cell in enumerate(block.rows[0].cells) if meaning(cell) in ("id", "grade_id")]
-        if not places or block.rows[-1].cells[places[0]]:
-            return block
+    ids = [cell for title, cell in zip(block.rows[0].cells, block.rows[-1].cells, strict=True) if is_id(title)]
+    if any(ids) or block.kind in ("about", "sources"):  # In our own rows, any word may be a name.
+        return block
     rows = list(block.rows)
     for _ in range(_HEADER_ROWS):
         if len(rows) > 2 and _is_footer(rows[-1], rows[:-1]):
@@ -63,7 +61,9 @@ def _holds_sums(row: Row, above: list[Row]) -> bool:
 
 
 def without_dittos(block: Block) -> Block:
-    """`同上` stands for the cell above."""
+    """`同上` stands for the cell above. In our own tables it is a note or a name, and stays."""
+    if any(map(is_id, block.rows[0].cells)):
+        return block
     rows = block.rows[:1]
     for row in block.rows[1:]:
         if not _DITTOS.isdisjoint(row.cells) and len(rows) > 1:

@@ -18,7 +18,8 @@ from brbstudio.gui.widgets.basics import Choice, card, column, form, label, plai
 from brbstudio.gui.widgets.fields import Field, number_text, optional_number, typed_names
 from brbstudio.gui.widgets.notices import Notice
 from brbstudio.gui.widgets.table import Cell, ListedCells, Table
-from brbstudio.project.outcome_edits import change_outcome, position, rename_outcome, with_base
+from brbstudio.project.outcome_edits import change_outcome, rename_outcome
+from brbstudio.project.part_edits import position, with_base
 from brbstudio.project.project import Project
 from brbstudio.render.theme import WIDE, outcome_colours
 from brbstudio.rules.parts import Outcome
