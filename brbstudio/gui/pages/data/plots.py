@@ -121,9 +121,14 @@ class Distributions(QFrame):
     def _draw(self, base: RuleBase, classes: Classes, found: list[Distribution]) -> None:
         # A class that is no outcome takes the colour that it would have as one.
         others = [name for name, outcome in zip(classes.names, classes.outcomes, strict=True) if outcome is None]
+        others.sort(key=lambda name: default_role(name) != "normal")
         outcomes = (*base.outcomes, *(Outcome(name, name, default_role(name)) for name in others))
         known = outcome_colours(RuleBase(outcomes=outcomes))
-        colours = [known[each] for each in classes.outcomes if each is not None] + known[len(base.outcomes) :]
+        places = {name: place for place, name in enumerate(others, len(base.outcomes))}
+        colours = [
+            known[places[name] if each is None else each]
+            for name, each in zip(classes.names, classes.outcomes, strict=True)
+        ]
         self.legend.set_entries(zip(classes.names, colours, strict=True))
         colours.append(QColor(theme().faint) if colours else faded(theme().accent, 0.75))
         self._nothing.setVisible(not found)
