@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import replace
-from itertools import accumulate
 
 from brbstudio.core import limits
 from brbstudio.rules.columns import name_key
@@ -88,7 +87,8 @@ def once_merged(layout: Layout) -> Column | None:
 
 
 def _filled_down(cells: list[str]) -> list[str]:
-    return list(accumulate(cells, lambda above, cell: cell or above))
+    above = ""
+    return [above := cell or above for cell in cells]
 
 
 def with_outcome_columns(block: Block) -> Block:
