@@ -199,6 +199,6 @@ class ReadingCard:
             width = min(text_width(words, 11), self.plot.width() / 2)
             left = min(max(x - width / 2, self.area.left() + 4), self.plot.right() + 3 - width)
             area = QRectF(left, self.plot.bottom() + 2, width, 14)
-            if not any(area.adjusted(-2, 0, 2, 0).intersects(other) for other in placed):
+            if not any(area.adjusted(-5, 0, 5, 0).intersects(other) for other in placed):
                 pen.text(area, words, pen.look.muted, 11)
                 placed.append(area)

@@ -70,7 +70,7 @@ def test_without_a_chinese_font_it_says_what_to_install(tmp_path):
     done = in_a_process("sample:motor", "--row", 1, "-o", tmp_path / "r.pdf", FONTCONFIG_FILE=str(settings))
     assert done.returncode == 1
     assert "needs a Chinese font" in done.stderr
-    assert "apt install fonts-wqy-microhei" in done.stderr
+    assert "apt install fonts-noto-cjk" in done.stderr
     assert not (tmp_path / "r.pdf").exists()
 
 

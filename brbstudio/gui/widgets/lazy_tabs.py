@@ -30,6 +30,7 @@ class LazyTabs(QTabWidget):
         if index not in self._views:
             self._views[index] = self._makers[index]()
             self._holders[index].addWidget(self._views[index])
+            self._views[index].show()
         return self._views[index]
 
     def setCurrentWidget(self, view: QWidget) -> None:

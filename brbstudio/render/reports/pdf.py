@@ -76,5 +76,5 @@ def _check_fonts(pages: list[Page]) -> None:
     else:
         message = tr("A PDF needs a font, and none is installed.")
     if sys.platform == "linux":
-        message += "\n" + tr("On Debian or Ubuntu, run: {command}", command="sudo apt install fonts-wqy-microhei")
+        message += "\n" + tr("On Debian or Ubuntu, run: {command}", command="sudo apt install fonts-noto-cjk")
     raise InputError(message)

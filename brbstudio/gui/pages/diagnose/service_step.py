@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.gui.jobs import Latest
 from brbstudio.gui.widgets.basics import Choice, button, clear, label, panel, plain, row, set_kind
@@ -44,6 +43,7 @@ class ServiceStep(QWidget):
     def __init__(self, host: MainWindow, trace: TraceView) -> None:
         super().__init__()
         self._host, self._trace, self._worker = host, trace, Latest(host.jobs, self, interrupt=False)
+        self._keeper = Latest(host.jobs, self)
         self._project: Project | None = None
         self._parts: list[Part] = []
         self.step, self._ages, self._links = LastStep(), QGridLayout(), row(gap=SMALL)
@@ -74,17 +74,23 @@ class ServiceStep(QWidget):
             self._request()
 
     def keep_case(self) -> None:
-        project, trace, host = self._host.document.project, self._trace, self._host
-        if (scenario := trace.scenario) is None:
+        project, view = self._host.document.project, self._trace
+        scenario, sample, ages, equipment = view.scenario, view.row, dict(view.ages), view.equipment
+        if scenario is None:
             return
-        order = inspection_order(project, explain(scenario).trace, trace.row, trace.ages, trace.equipment)
-        try:
-            kept = with_new_case(project, scenario, order.ages if order else None, trace.row, trace.equipment)
-        except InputError as error:
-            host.show_error(str(error))
-        else:
-            host.document.edit(tr("Keep as case"), kept)
-            host.go("service", case=kept.cases[-1].id)
+
+        def work(_: object) -> Project:
+            order = inspection_order(project, explain(scenario).trace, sample, ages, equipment)
+            return with_new_case(project, scenario, order.ages if order else None, sample, equipment)
+
+        def done(kept: Project) -> None:
+            if self._host.document.project is project:
+                self._host.document.edit(tr("Keep as case"), kept)
+                self._host.go("service", case=kept.cases[-1].id)
+            else:
+                self._host.show_error(tr("The project changed meanwhile, so the case was not kept. Keep it again."))
+
+        self._keeper.request(tr("Keep as case"), work, done)
 
     def _request(self) -> None:
         project, view = self._host.document.project, self._trace

@@ -13,7 +13,7 @@ from brbstudio.render.theme import faded, outcome_colours, theme
 from brbstudio.rules.wording import percent
 from brbstudio.workflows.evaluate import Evaluation, figure_text
 
-_WIDEST_NAME = 140
+_WIDEST_NAME, _RECALL = 140, 68
 
 
 class _Confusion(TableModel):
@@ -32,7 +32,7 @@ class _Confusion(TableModel):
     def set_narrow(self, narrow: bool) -> None:
         self.narrow, count = narrow, len(self.names)
         numbers = [*map(str, range(1, count + 1)), *"–" * (len(self.predictions) - count)]
-        corner, recall = tr("Actual ↓  Predicted →"), tr("Recall")
+        corner, recall = tr("Actual ↓  Predicted →"), tr("Recall") + " %" * narrow
         self.reshape(count + 1, [corner, *(numbers if narrow else self.predictions), recall], ["", *self.predictions])
 
     def cell(self, row: int, column: int) -> Cell:
@@ -40,7 +40,7 @@ class _Confusion(TableModel):
         if column == 0 and row < count:
             return Cell(f"{row + 1}  {self.names[row]}" if self.narrow else self.names[row], swatch=self._colours[row])
         if column == 0:
-            return Cell(tr("Precision"))
+            return Cell(tr("Precision") + " %" * self.narrow)
         if row == count:
             return self._share(scores.precision[predicted]) if predicted < count else Cell()
         if predicted == len(self.predictions):
@@ -54,7 +54,8 @@ class _Confusion(TableModel):
 
     def _share(self, value: float) -> Cell:
         exact = figure_text("recall", value)
-        return Cell(percent(value) if self.narrow and math.isfinite(value) else exact, numeric=True, tip=exact)
+        short = self.narrow and math.isfinite(value)
+        return Cell(percent(value).removesuffix("%") if short else exact, numeric=True, tip=exact)
 
 
 class ConfusionMatrix(Table):
@@ -89,11 +90,12 @@ class ConfusionMatrix(Table):
         room = self.contentsRect().adjusted(0, self.horizontalHeader().sizeHint().height(), -2, -2)
         model, header, text_width = self._confusion, self.horizontalHeader(), self.fontMetrics().horizontalAdvance
         names = min(max(max(map(text_width, model.names)) + 48, header.sectionSizeHint(0)), _WIDEST_NAME)
-        width = (room.width() - names) // (len(model.predictions) + 1)
+        width = (room.width() - names - _RECALL) // len(model.predictions)
         model.set_narrow(width < max(map(text_width, [*model.predictions, "100.0%"])) + 6)
-        header.setDefaultSectionSize(min(max(width, text_width("100%") + 13), 130))
+        header.setDefaultSectionSize(min(max(width, text_width("000") + 16), 130))
         self.verticalHeader().setDefaultSectionSize(min(max(room.height() // rows, 20), 56))
         self.setColumnWidth(0, names)
+        self.setColumnWidth(len(model.headers) - 1, _RECALL)
 
     def _open(self, index: Index) -> None:
         model, true, predicted = self._confusion, index.row(), index.column() - 1

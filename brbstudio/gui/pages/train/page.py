@@ -95,6 +95,9 @@ class TrainPage(Page):
         ready = self._show_readiness()
         self._stack.setCurrentIndex(ready)
         self._learner.setVisible(ready)
+        # Qt would hand the focus of a button that goes away to the target list, where a key changes the project.
+        if any(each.hasFocus() for each in ([self._starter] if self.running else [self._pauser, self._stopper])):
+            self.setFocus()
         self._starter.setVisible(ready and not self.running)
         self._pauser.setVisible(self.running)
         self._stopper.setVisible(self.running)
