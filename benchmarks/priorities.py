@@ -75,7 +75,7 @@ def measure(source: str, frame: pl.DataFrame, folder: Path) -> None:
 
         def with_priorities():
             result = project.base.diagnose(readings)
-            constraints_of(project).priorities(result.beliefs, result.diagnosis_index, ages)
+            constraints_of(project).priorities(result.beliefs, result.leading_index, result.reasons, ages)
 
         compare("arrays in memory", lambda: project.base.diagnose(readings), with_priorities)
 

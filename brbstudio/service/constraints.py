@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brbstudio.core.compiled import across_cores, compiled_loop, frozen
+from brbstudio.core.compiled import CORES, across_cores, compiled_loop, frozen
 from brbstudio.rules.base import RuleBase
-from brbstudio.service.curves import mean_risk, risks
+from brbstudio.rules.codes import Reason
+from brbstudio.service.curves import for_rows, mean_risk, risks
 from brbstudio.service.model import USUAL_RISK, Link, Part
 
-_CHUNK_ROWS, _BLOCK_ROWS = 32_768, 64  # a thread's share, and what stays in the processor's first cache
+_CHUNK_ROWS, _BLOCK_ROWS = 65_536, 64  # a thread's share, and what stays in the processor's first cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,36 +44,42 @@ class Constraints:
     def wearing(self) -> list[Part]:
         return [part for part in self.parts if part and part.wears]
 
-    def priorities(self, beliefs: np.ndarray, diagnosed: np.ndarray, ages: Mapping[str, np.ndarray]) -> np.ndarray:
-        """Faults × rows, from rows × outcomes, each row's diagnosis (or -1) and the ages by part id.
+    def priorities(
+        self, beliefs: np.ndarray, leading: np.ndarray, reasons: np.ndarray, ages: Mapping[str, np.ndarray]
+    ) -> np.ndarray:
+        """Faults × rows, from the arrays of a `Diagnosis` and the ages by part id.
 
         A row is NaN where the diagnosis is normal, or no fault has any belief.
         """
-        rows, beliefs = len(beliefs), frozen(beliefs)
-        scores, diagnosed = np.empty((len(self.faults), rows)), np.ascontiguousarray(diagnosed, dtype=np.int32)
-        layer = _Layer(
+        rows, layer, beliefs = len(beliefs), self._layer(), frozen(beliefs)
+        scores = np.empty((len(self.faults), rows))
+        share_out = for_rows(_share_out, rows)
+
+        def work(starts: range) -> None:
+            for start in starts:
+                stop = min(start + _CHUNK_ROWS, rows)
+                for place, part in enumerate(self.parts):
+                    if part and part.wears:
+                        risks(part, ages[part.id][start:stop], out=scores[place, start:stop])
+                share_out(layer, beliefs, leading, reasons, scores, start, stop, np.empty(_BLOCK_ROWS))
+
+        starts = range(0, rows, _CHUNK_ROWS)
+        if len(starts) > 1:
+            each = -(-len(starts) // CORES)
+            list(across_cores(work, [starts[at : at + each] for at in range(0, len(starts), each)]))
+        else:
+            work(starts)
+        return scores
+
+    def _layer(self) -> _Layer:
+        return _Layer(
             np.array(self.faults, dtype=np.uint64),
-            np.array(
-                [np.nan if part and part.wears else mean_risk(part) if part else USUAL_RISK for part in self.parts]
-            ),
+            np.array([(np.nan if part.wears else mean_risk(part)) if part else USUAL_RISK for part in self.parts]),
             np.array([self.faults[cause] for cause, _, _ in self.links], dtype=np.uint64),
             np.array([effect for _, effect, _ in self.links], dtype=np.uint64),
             np.array([strength for _, _, strength in self.links], dtype=float),
-            np.array([1.0, *(np.nan if each.role == "normal" else 1.0 for each in self.base.outcomes)]),
+            np.array([False, *(each.role == "normal" for each in self.base.outcomes)]),
         )
-        # The window asks about one row at a time, and must not wait for the compiler.
-        share_out = _share_out if rows > 1 else _share_out.py_func  # type: ignore[attr-defined]
-
-        def work(start: int) -> None:
-            stop = min(start + _CHUNK_ROWS, rows)
-            for place, part in enumerate(self.parts):
-                if part and part.wears:
-                    risks(part, ages[part.id][start:stop], out=scores[place, start:stop])
-            share_out(layer, beliefs, diagnosed, scores, start, stop, np.empty(_BLOCK_ROWS))
-
-        starts = range(0, rows, _CHUNK_ROWS)
-        list(across_cores(work, starts) if len(starts) > 1 else map(work, starts))
-        return scores
 
 
 class _Layer(NamedTuple):
@@ -81,14 +88,15 @@ class _Layer(NamedTuple):
     causes: np.ndarray  # per link, among the outcomes
     effects: np.ndarray  # per link, among the faults
     strengths: np.ndarray
-    unless_normal: np.ndarray  # 1 or NaN: for no diagnosis, and then for each outcome
+    normal: np.ndarray  # for no leading outcome, and then for each outcome
 
 
 @compiled_loop
 def _share_out(
     layer: _Layer,
     beliefs: np.ndarray,
-    diagnosed: np.ndarray,
+    leading: np.ndarray,
+    reasons: np.ndarray,
     scores: np.ndarray,
     start: int,
     stop: int,
@@ -97,7 +105,7 @@ def _share_out(
     """Turn these columns of `scores`, which hold the risks that depend on age, into priorities."""
     for first in range(start, stop, _BLOCK_ROWS):
         last = min(first + _BLOCK_ROWS, stop)
-        believed, verdicts, count = beliefs[first:last], diagnosed[first:last], last - first
+        believed, leader, reason, count = beliefs[first:last], leading[first:last], reasons[first:last], last - first
         for row in range(count):
             sums[row] = 0.0
         for place in range(len(layer.faults)):
@@ -112,7 +120,8 @@ def _share_out(
                 own[row] += promotion
                 sums[row] += promotion
         for row in range(count):
-            sums[row] = (sums[row] if sums[row] > 0 else np.nan) * layer.unless_normal[np.uint32(verdicts[row] + 1)]
+            normal = (reason[row] == Reason.DECIDED.value) & layer.normal[np.uint32(leader[row] + 1)]
+            sums[row] = np.nan if normal | (sums[row] == 0) else sums[row]
         for place in range(len(layer.faults)):
             own = scores[place, first:last]
             for row in range(count):

@@ -57,7 +57,8 @@ def prioritise(project: Project, analysis: Analysis) -> Priorities:
     """Without a service model, these are the faults' shares of belief."""
     constraints, result = constraints_of(project, analysis.base), analysis.diagnosis
     ages = service_ages.read_ages(constraints.wearing, project.servicing.log, analysis.data)
-    return Priorities(constraints, ages, constraints.priorities(result.beliefs, result.diagnosis_index, ages.values))
+    values = constraints.priorities(result.beliefs, result.leading_index, result.reasons, ages.values)
+    return Priorities(constraints, ages, values)
 
 
 @dataclass(frozen=True)
@@ -217,9 +218,11 @@ def present_ages(project: Project, equipment: str) -> dict[str, Age]:
 
 def order_of(constraints: Constraints, trace: Trace, ages: dict[str, Age]) -> InspectionOrder:
     outcomes, faults = trace.base.outcomes, constraints.faults
-    diagnosed = outcomes.index(trace.leading) if trace.reason == Reason.DECIDED else -1
+    leading = outcomes.index(trace.leading) if trace.leading else -1
     values = {part.id: np.array([ages.get(part.id, Age()).value], dtype=float) for part in constraints.wearing}
-    priorities = constraints.priorities(trace.beliefs[None], np.array([diagnosed]), values)[:, 0]
+    priorities = constraints.priorities(trace.beliefs[None], np.array([leading]), np.array([trace.reason]), values)[
+        :, 0
+    ]
     if np.isnan(priorities).any():
         return InspectionOrder(trace, (), ages)
     beliefs = trace.beliefs[list(faults)]

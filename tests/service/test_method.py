@@ -7,6 +7,7 @@ import pytest
 
 from brbstudio import RuleBase
 from brbstudio.core.errors import InputError
+from brbstudio.rules.codes import Reason
 from brbstudio.service import dempster, shaping
 from brbstudio.service.constraints import Constraints
 from brbstudio.service.curves import mean_risk, risk_at
@@ -72,9 +73,10 @@ def test_priorities_are_the_matrix_product_over_faults_only():
     random, rows = np.random.default_rng(1), 50_000
     beliefs = random.dirichlet(np.ones(6), rows)[:, :5]
     beliefs[7, [0, 2, 4]] = 0
-    diagnosed = random.integers(-1, 5, rows)
+    leading, reasons = random.integers(-1, 5, rows), random.choice([Reason.DECIDED, Reason.TIE], rows)
+    diagnosed = np.where(reasons == Reason.DECIDED, leading, -1)
     ages = {"w": random.uniform(0, 80, rows), "m": random.uniform(0, 7000, rows)}
-    found = Constraints.of(base, parts, links).priorities(beliefs, diagnosed, ages)
+    found = Constraints.of(base, parts, links).priorities(beliefs, leading, reasons, ages)
     assert np.array_equal(np.isnan(found).any(axis=0), (diagnosed == 1) | (np.arange(rows) == 7))
     for row in np.flatnonzero(~np.isnan(found[0]))[::200]:
         wear = 0.05 + 0.95 * (1 - 2 ** -((ages["m"][row] / 5000) ** 12))
