@@ -91,6 +91,7 @@ def test_extending_keeps_the_experts_part(learn):
         for old, new in zip(document[part], kept[part], strict=False):
             assert old.items() <= new.items()
     assert 2 < len(base.rules) < 12
+    assert len({str(rule.conditions) for rule in base.rules[2:]}) == len(base.rules) - 2
     assert hits(expert, pumps(2000, 1)) < 0.87
     assert hits(base, pumps(2000, 1)) > 0.95
 

@@ -145,6 +145,7 @@ def _searches(search: Search, sizes: Sequence[int], progress: Progress) -> Itera
             fork.prune(size)
             fork.revise()
             progress.report((done + 2 * tried + last * 3 * size * swap / _SWAPS) / work)
+        fork.merge_twins()
         fork.drop_idle()
         fork.descend(_LAST_STEPS if last else _LAST_STEPS // 3)
         done += size

@@ -110,6 +110,18 @@ class Search:
         while len(self.rules) > size:
             self._count(self.rules.pop(int(np.argmin([self._worth(rule) for rule in self.rules]))), -1)
 
+    def merge_twins(self) -> None:
+        """Rules with the same conditions become one."""
+        twins: dict[frozenset[tuple[int, ...]], list[Candidate]] = {}
+        for rule in self.rules:
+            twins.setdefault(frozenset(tuple(each) for each in rule.conditions if each[0] >= 0), []).append(rule)
+        self.rules = []
+        for same in twins.values():
+            weights = np.array([rule.weight for rule in same], REAL)
+            belief = np.average([rule.belief for rule in same], axis=0, weights=weights)
+            self.rules.append(Candidate(same[0].conditions, min(float(weights.sum()), self._most_weight), belief))
+        self._refresh()
+
     def drop_idle(self) -> None:
         """Drop the rules that serve only made-up rows: no real one finds them half as strong as its strongest."""
         strengths = [rule.weight * self._matching(rule.conditions)[self._real] for rule in self.rules]
@@ -192,8 +204,10 @@ class Search:
     def _with_best(self, rule: Candidate, slot: int, stake: np.ndarray, anchor: int = -1) -> Candidate:
         conditions = rule.conditions.copy()
         conditions[slot, 0] = -1
-        matching, prices = self._matching(conditions), np.full(len(self.counts), self._price, REAL)
-        prices[conditions[conditions[:, 0] >= 0, 0]] = _TAKEN
+        asked, matching = conditions[conditions[:, 0] >= 0, 0], self._matching(conditions)
+        # A rule's only condition is paid for, not charged: without one it would answer for samples unlike any other.
+        prices = np.full(len(self.counts), self._price if len(asked) else -1, REAL)
+        prices[asked] = _TAKEN
         stride = 1 + int(np.count_nonzero(matching > 0)) // _ROWS_PER_TRY if anchor >= 0 else 1
         conditions[slot] = kernel.best_condition(
             self._by_row, self.counts, prices, matching, float(rule.weight), self._total, stake, anchor, stride
@@ -205,7 +219,7 @@ class Search:
         matching, asked = self._matching(rule.conditions), int((rule.conditions[:, 0] >= 0).sum())
         weights = np.clip(rule.weight * np.array([0.25, 0.5, 1, 2, 4]), LEAST_WEIGHT, self._most_weight).tolist()
         gain, weight = max((kernel.gain(matching, each, self._total, stake), each) for each in weights)
-        return gain - self._price * max(asked, 1), rule._replace(weight=weight)
+        return gain - self._price * asked, rule._replace(weight=weight)
 
     def _improved(self, rule: Candidate) -> tuple[float, Candidate]:
         stake = self._stake(rule.belief)

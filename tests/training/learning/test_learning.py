@@ -35,6 +35,7 @@ def test_it_finds_short_rules_that_hold_on_new_samples():
 
 def test_the_default_rule_alone_decides_nothing():
     base = learned(pumps(200), max_rules=4)
+    assert all(rule.conditions for rule in base.rules[:-1])
     assert RuleBase(base.attributes, base.outcomes, base.rules[-1:]).diagnose(pumps(1)).status[0] == "undecided"
 
 

@@ -161,9 +161,11 @@ class LearnPage(Page):
         (base, data, options), table = self._asked, self._survey
 
         def work(progress: Progress) -> Curve:
+            # This waits for the warm-up's imports. Two threads that import scikit-learn at once can fail.
+            from brbstudio.training.learning.learner import Limits
             from brbstudio.workflows import learn
 
-            limits = learn.Limits(options.rules, options.conditions, derive=options.derive)
+            limits = Limits(options.rules, options.conditions, derive=options.derive)
             if table is None:
                 return learn.simplifying_curve(base, data, limits, progress)
             return learn.learning_curve(table, options.left_out, limits, progress)
