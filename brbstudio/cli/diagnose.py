@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         common.notify(priorities.ages.notices)
     results = results_table(analysis, priorities)
     if arguments.baseline:
-        from brbstudio.workflows.baseline import compare_with_dempster
+        from brbstudio.workflows.service_baseline import compare_with_dempster
 
         baseline = compare_with_dempster(project, analysis)
         common.notify([baseline.summary])

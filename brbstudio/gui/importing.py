@@ -26,7 +26,7 @@ from brbstudio.render.theme import MARGIN, SMALL, WIDE, theme
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.columns import Input
 from brbstudio.storage.tables import Grid, ReadOptions, ReadTable, Source, open_pasted, open_table
-from brbstudio.workflows.inspection import Inspection, inspect, known_inputs, size_text
+from brbstudio.workflows.cell_checks import Inspection, inspect, known_inputs, size_text
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow

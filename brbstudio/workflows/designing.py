@@ -25,8 +25,8 @@ from brbstudio.rules.suggestions import Loss, credible, spread_values, with_valu
 from brbstudio.training.learning.examples import distinct_names, numbers_as_outcomes, outcomes_named, read_column
 from brbstudio.training.learning.grades import grade_names, rounded_values
 from brbstudio.training.targets import accuracy, mean_squared_error
+from brbstudio.workflows.cell_checks import holds_numbers, inspect
 from brbstudio.workflows.distributions import MOST_CLASSES, Classes, Distribution, Subject, classes_of, distribution
-from brbstudio.workflows.inspection import holds_numbers, inspect
 from brbstudio.workflows.samples import Samples, read_samples
 from brbstudio.workflows.targets import target_column, targets_if_any
 

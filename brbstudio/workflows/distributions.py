@@ -13,7 +13,7 @@ from brbstudio.rules.cells import is_missing, to_positions
 from brbstudio.rules.columns import Input, name_key
 from brbstudio.rules.formulas import evaluate, variables
 from brbstudio.rules.parts import Attribute
-from brbstudio.workflows.inspection import Inspection
+from brbstudio.workflows.cell_checks import Inspection
 
 MOST_CLASSES = 16
 _TAIL = 0.002

@@ -218,11 +218,9 @@ def present_ages(project: Project, equipment: str) -> dict[str, Age]:
 
 def order_of(constraints: Constraints, trace: Trace, ages: dict[str, Age]) -> InspectionOrder:
     outcomes, faults = trace.base.outcomes, constraints.faults
-    leading = outcomes.index(trace.leading) if trace.leading else -1
+    leading, reasons = np.array([outcomes.index(trace.leading) if trace.leading else -1]), np.array([trace.reason])
     values = {part.id: np.array([ages.get(part.id, Age()).value], dtype=float) for part in constraints.wearing}
-    priorities = constraints.priorities(trace.beliefs[None], np.array([leading]), np.array([trace.reason]), values)[
-        :, 0
-    ]
+    priorities = constraints.priorities(trace.beliefs[None], leading, reasons, values)[:, 0]
     if np.isnan(priorities).any():
         return InspectionOrder(trace, (), ages)
     beliefs = trace.beliefs[list(faults)]

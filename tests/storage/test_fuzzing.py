@@ -20,7 +20,7 @@ from brbstudio.storage.recordings import recording_from
 from brbstudio.storage.service_log import read_log
 from brbstudio.storage.tables import read_table
 from brbstudio.storage.thesauri import read_thesaurus
-from brbstudio.workflows import cases, check, diagnose, monitoring, priorities
+from brbstudio.workflows import cases, check, diagnose, monitor_training, monitoring, priorities
 from tests.examples import DATA
 
 SCALE = int(os.environ.get("BRBSTUDIO_FUZZ", "1"))
@@ -95,7 +95,7 @@ def work_with(project):
         steps.append(
             lambda each=each: monitoring.analyse_recording(each, monitoring.method_for(project, each.channels))
         )
-        steps.append(lambda: monitoring.labelled_examples(project))
+        steps.append(lambda: monitor_training.labelled_examples(project))
     for step in steps:
         with suppress(InputError):
             step()

@@ -19,8 +19,8 @@ from brbstudio.render.theme import GAP, SMALL, WIDE, faded, font, outcome_colour
 from brbstudio.rules.base import RuleBase
 from brbstudio.rules.parts import Outcome, default_role
 from brbstudio.rules.wording import number
+from brbstudio.workflows.cell_checks import Inspection
 from brbstudio.workflows.distributions import Classes, Distribution, Subject, classes_of, distribution, subjects
-from brbstudio.workflows.inspection import Inspection
 
 _AT_ONCE = 4
 _MOST_NAMED_GRADES = 9

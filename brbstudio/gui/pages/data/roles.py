@@ -13,7 +13,7 @@ from brbstudio.gui.widgets.basics import Choice, clear, column, label, panel, pl
 from brbstudio.project.dataset import ROLES, Dataset, Role
 from brbstudio.render.theme import GAP, SMALL, WIDE
 from brbstudio.rules.columns import Input, match_columns
-from brbstudio.workflows.inspection import Inspection
+from brbstudio.workflows.cell_checks import Inspection
 
 Change = Callable[[Dataset], Dataset]
 _MOST_INPUTS = 48

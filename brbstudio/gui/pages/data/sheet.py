@@ -23,7 +23,7 @@ from brbstudio.project.dataset import ROLES, Dataset
 from brbstudio.render.theme import DARK, faded, series_colour, theme
 from brbstudio.rules.codes import Flag
 from brbstudio.storage.tables import ReadOptions, read_pasted_grid, write_csv
-from brbstudio.workflows.inspection import Inspection
+from brbstudio.workflows.cell_checks import Inspection
 
 if TYPE_CHECKING:
     from brbstudio.gui.pages.data.page import DataPage

@@ -23,7 +23,7 @@ from brbstudio.monitor.network import HIDDEN_SIZES, Training
 from brbstudio.monitor.settings import fault_label
 from brbstudio.project.monitoring import Monitoring
 from brbstudio.render.theme import WIDE, series_colour
-from brbstudio.workflows.monitoring import train_on_labels, with_network
+from brbstudio.workflows.monitor_training import train_on_labels, with_network
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow

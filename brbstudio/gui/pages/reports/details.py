@@ -27,7 +27,7 @@ from brbstudio.rules.parts import Rule
 from brbstudio.rules.wording import beliefs_text, conditions_text, number, percent, rule_sentence
 from brbstudio.text.proposals import Proposal
 from brbstudio.training.scores import Scores
-from brbstudio.workflows.merge import accept_all, score
+from brbstudio.workflows.accept_proposals import accept_all, score
 
 _MOST_RULES = 20
 _ROWS_IN_VIEW = 3

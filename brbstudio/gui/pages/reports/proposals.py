@@ -21,8 +21,8 @@ from brbstudio.project.review import Comparison, Draft, Key, Review, Reviewer, c
 from brbstudio.project.review_edits import Resolution, accepted, as_rule, rejected, reopened
 from brbstudio.render.theme import GAP, theme
 from brbstudio.rules.wording import rule_sentence
+from brbstudio.workflows.accept_proposals import Merged, accept_all
 from brbstudio.workflows.extract import Findings
-from brbstudio.workflows.merge import Merged, accept_all
 
 
 def status_of(review: Review) -> str:

@@ -22,8 +22,8 @@ from brbstudio.render.bars import paint_beliefs
 from brbstudio.render.pen import CENTRE, RIGHT, Pen
 from brbstudio.render.theme import outcome_colours, theme
 from brbstudio.rules.wording import percent, reading_text
-from brbstudio.workflows.baseline import Baseline, compare_with_dempster, method_name
 from brbstudio.workflows.diagnose import Analysis
+from brbstudio.workflows.service_baseline import Baseline, compare_with_dempster, method_name
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow

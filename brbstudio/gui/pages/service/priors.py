@@ -15,8 +15,8 @@ from brbstudio.project.project import Project
 from brbstudio.render.theme import outcome_colours, theme
 from brbstudio.rules.wording import beliefs_text, conditions_text
 from brbstudio.service.priors import Priors
-from brbstudio.workflows.baseline import priors_from_history, rule_with_priors, with_priors
 from brbstudio.workflows.diagnose import Analysis
+from brbstudio.workflows.service_priors import priors_from_history, rule_with_priors, with_priors
 
 if TYPE_CHECKING:
     from brbstudio.gui.window import MainWindow

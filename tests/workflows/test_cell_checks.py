@@ -7,7 +7,7 @@ from brbstudio.project.dataset import Dataset
 from brbstudio.rules.codes import Flag
 from brbstudio.workflows.diagnose import analyse
 from brbstudio.workflows.distributions import classes_of, distribution, subjects
-from brbstudio.workflows.inspection import inspect, with_numbers
+from brbstudio.workflows.cell_checks import inspect, with_numbers
 
 BASE = RuleBase.from_dict(
     {

@@ -1,8 +1,8 @@
-"""The service model beside Dempster's rule on the labelled history, and priors from that history."""
+"""The service model beside Dempster's rule on the labelled history."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -10,21 +10,17 @@ import polars as pl
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
 from brbstudio.core.progress import Progress
-from brbstudio.project.project import Project, with_version
-from brbstudio.rules.base import RuleBase
-from brbstudio.rules.parts import Attribute, Rule
+from brbstudio.project.project import Project
+from brbstudio.rules.parts import Attribute
 from brbstudio.rules.wording import percent
 from brbstudio.service import dempster
-from brbstudio.service.priors import Priors, estimate_priors
 from brbstudio.training.splits import stratified_folds
 from brbstudio.training.targets import Targets
 from brbstudio.workflows.diagnose import Analysis
-from brbstudio.workflows.exposure import with_seen
 from brbstudio.workflows.priorities import Priorities, prioritise
 from brbstudio.workflows.targets import read_targets
 
 _FOLDS = 5
-_PLACES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +89,7 @@ def compare_with_dempster(project: Project, analysis: Analysis, progress: Progre
     faults = list(priorities.constraints.faults)
     if len(faults) < 2:
         raise InputError(tr("The comparison needs at least two outcomes that are faults."))
-    classes = _classes(analysis)
+    classes = known_classes(analysis)
     places = np.full(len(base.outcomes) + 1, -1)
     places[faults] = range(len(faults))
     truth, normal = places[classes], np.array([*(each.role == "normal" for each in base.outcomes), False])[classes]
@@ -129,30 +125,8 @@ def compare_with_dempster(project: Project, analysis: Analysis, progress: Progre
     return Baseline(analysis, priorities, tuple(signals), folds, combined, truth, answers)
 
 
-def _classes(analysis: Analysis) -> np.ndarray:
+def known_classes(analysis: Analysis) -> np.ndarray:
     targets = read_targets(analysis.base, analysis.data)
     if targets.numeric or not targets.known.any():
         raise InputError(tr("The target column names no outcomes, so there is no history to count."))
     return targets.classes
-
-
-def priors_from_history(analysis: Analysis, progress: Progress | None = None) -> Priors:
-    return estimate_priors(analysis.base, analysis.samples.readings, _classes(analysis), progress)
-
-
-def rule_with_priors(base: RuleBase, index: int, priors: Priors) -> Rule:
-    if not priors.estimated[index]:
-        return base.rules[index]
-    shares = priors.beliefs[index].round(_PLACES)
-    # The largest takes up the rounding, so that the sum stays as it is.
-    shares[shares.argmax()] += priors.beliefs[index].sum().round(_PLACES) - shares.sum()
-    pairs = zip(base.outcomes, shares.round(_PLACES).tolist(), strict=True)
-    return replace(base.rules[index], beliefs={outcome.id: share for outcome, share in pairs if share})
-
-
-def with_priors(project: Project, analysis: Analysis, priors: Priors) -> Project:
-    """The rules from before stay as a version, and no later score calls the counted samples unseen."""
-    rules = tuple(rule_with_priors(analysis.base, index, priors) for index in range(len(analysis.base.rules)))
-    project = with_seen(project, analysis.data, np.flatnonzero(_classes(analysis) >= 0))
-    base = replace(analysis.base, rules=rules, combination="weighted_sum")
-    return replace(with_version(project, tr("Before estimating priors")), base=base)
