@@ -109,7 +109,7 @@ def best_condition(
             down = odds - up
             up, down = up / (ONE + up), down / (ONE + down)
             rising[attribute], falling[attribute] = up * (pull - up * cost), down * (pull - down * cost)
-            ramp[attribute] = min(max(np.int32(lower + ONE), 0), most)
+            ramp[attribute] = min(max(int(lower + ONE), 0), most)
         for attribute in range(width):
             sums[attribute, ramp[attribute], 0] += whole
             sums[attribute, ramp[attribute], 1] += rising[attribute]
