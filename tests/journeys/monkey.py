@@ -173,6 +173,15 @@ class Monkey:
         QTest.mousePress(surface, LEFT, pos=start)
         QTest.mouseMove(surface, end)
         QTest.mouseRelease(surface, LEFT, pos=end)
-        if isinstance(widget, QAbstractItemView) and widget.isVisible() and chance.random() < 0.7:
+        luck, actions = chance.random(), [each for each in widget.actions() if each.isEnabled()]
+        if luck < 0.15 and actions and widget.isVisible():
+            self.note((picked := chance.choice(actions)).text())
+            picked.trigger()
+        elif luck < 0.35 and widget.isVisible():
+            self.note("double-click")
+            QTest.mouseDClick(surface, LEFT, pos=end)
+            if editors := [each for each in widget.findChildren(QLineEdit) if each.isVisible()]:
+                self.studio.type(editors[-1], self.note(chance.choice(TEXTS)), settle=False)
+        elif isinstance(widget, QAbstractItemView) and widget.isVisible() and luck < 0.85:
             QApplication.clipboard().setText(chance.choice([*TEXTS, "0.5\t0.5\n0.2\t0.1"]))
             QTest.keySequence(widget, self.note(chance.choice(KEYS)))

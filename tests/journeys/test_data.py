@@ -200,3 +200,11 @@ def test_an_absent_optional_column_is_no_error(studio):
     studio.settle()
     assert "no column for “part”" in studio.text(studio.dialog)
     assert "“note”" not in studio.text(studio.dialog)
+
+
+def test_a_double_click_beyond_the_last_column_renames_nothing(studio, page):
+    header = page.sheet.horizontalHeader().viewport()
+    QTest.mouseDClick(header, Qt.MouseButton.LeftButton, pos=QPoint(header.width() - 5, 10))
+    assert page.sheet.findChild(QDialog) is None
+    QTest.mouseDClick(header, Qt.MouseButton.LeftButton, pos=QPoint(20, 10))
+    assert studio.dialog.windowTitle() == "Rename column"

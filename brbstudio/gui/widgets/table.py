@@ -18,7 +18,7 @@ from PySide6.QtCore import (
     QSize,
     Qt,
 )
-from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip, QWidget
 
 from brbstudio.core.language import tr
@@ -163,6 +163,11 @@ class _Header(QHeaderView):
         super().__init__(orientation, table)
         self.setSectionsClickable(True)
         self.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Beyond the last section Qt would report section -1, which Python reads as the last."""
+        if self.logicalIndexAt(event.position().toPoint()) >= 0:
+            super().mouseDoubleClickEvent(event)
 
     def paintSection(self, painter: QPainter, area: QRect, section: int) -> None:
         look, across = theme(), self.orientation() == Qt.Orientation.Horizontal
