@@ -39,7 +39,8 @@ def users_files(tmp_path, monkeypatch):
     cells = np.random.default_rng(0).normal(3.9, 0.002, (300, 4))
     pl.DataFrame(cells, schema=["V1", "V2", "V3", "V4"]).write_csv("cells.csv")
     read_model("sample:belt-weigher").project.monitoring.recordings[0].readings.frame.write_csv("belt.csv")
-    read_model("sample:gyro").project.data.cells.frame.write_csv("readings.csv")
+    pumps = pl.DataFrame(np.random.default_rng(0).random((120, 3)), schema=["flow", "pressure", "noise"])
+    pumps.with_columns(fault=np.where(pumps["flow"] < 0.4, "blockage", "normal")).write_csv("pumps.csv")
 
 
 @pages_with("python")
