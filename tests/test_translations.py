@@ -1,9 +1,9 @@
 from string import Formatter
 
 from brbstudio.core.language import tr, using_language
-from tools.untranslated import catalogues, source_strings
+from tools.untranslated import catalogue, source_strings
 
-CHINESE = [entry for catalogue in catalogues().values() for entry in catalogue.items()]
+CHINESE = catalogue().items()
 
 
 def fields(template):
@@ -12,11 +12,6 @@ def fields(template):
 
 def test_every_string_has_a_translation_and_every_translation_a_string():
     assert set(source_strings()) ^ {source for source, text in CHINESE if text} == set()
-
-
-def test_no_string_is_translated_twice():
-    sources = [source for source, _ in CHINESE]
-    assert {source for source in sources if sources.count(source) > 1} == set()
 
 
 def test_translations_keep_their_fields():

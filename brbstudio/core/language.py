@@ -43,8 +43,7 @@ def using_language(code: str) -> Iterator[None]:
 
 @cache
 def _chinese() -> dict[str, str]:
-    catalogues = sorted(files("brbstudio.resources").joinpath("translations").iterdir(), key=str)
-    return {source: text for file in catalogues for source, text in json.loads(file.read_bytes()).items()}
+    return json.loads(files("brbstudio.resources").joinpath("translations/zh.json").read_bytes())
 
 
 def tr(text: str, /, **values: object) -> str:

@@ -54,6 +54,8 @@ class Guide(QDialog):
             layout.setLineHeight(125, layout.LineHeightTypes.ProportionalHeight.value)
             if layout.headingLevel():
                 layout.setTopMargin(MARGIN)
+            if cursor.currentTable() is None and cursor.currentList() is None:
+                layout.setTopMargin(max(layout.topMargin(), GAP))
                 layout.setBottomMargin(GAP)
             cursor.setBlockFormat(layout)
             block = block.next()

@@ -154,7 +154,7 @@ def _doubt(reading: Reading) -> str:
 def _decided(trace: Trace, values: dict[str, str]) -> str:
     leader = trace.base.outcomes.index(trace.leading)
     main = max(trace.fired, key=lambda fired: fired.activation * fired.beliefs[leader])
-    facts = []
+    facts, usual = [], []
     for reading in trace.readings:
         if reading.memberships is None or (grades := main.rule.conditions.get(reading.attribute.id)) is None:
             continue
@@ -165,12 +165,16 @@ def _decided(trace: Trace, values: dict[str, str]) -> str:
             "value": reading_text(reading.attribute, reading.value),
         }
         if reading.attribute.categorical:
-            facts.append(tr("{attribute} is {grades}", **words))
+            fact = tr("{attribute} is {grades}", **words)
         elif max(held.values()) >= 0.5:
-            facts.append(tr("{attribute} is {grades} ({value})", **words))
+            fact = tr("{attribute} is {grades} ({value})", **words)
         else:
-            facts.append(tr("{attribute} is partly {grades} ({value})", **words))
-    if not facts:
+            fact = tr("{attribute} is partly {grades} ({value})", **words)
+        # A normal reading is no main reason for a fault, while there is another.
+        normal = reading.attribute.normal_index
+        is_usual = normal is not None and reading.attribute.grades[normal].name == words["grades"]
+        (usual if is_usual and trace.base.outcomes[leader].role == "fault" else facts).append(fact)
+    if not (facts := facts or usual):
         return tr(
             "The diagnosis is “{outcome}” with {belief} belief, by default rule {rule}", rule=main.index + 1, **values
         )

@@ -26,7 +26,7 @@ from brbstudio.text.words import built_in
 if TYPE_CHECKING:
     from brbstudio.storage.tables import ReadOptions
 
-DOCUMENT_ENDINGS = ["txt", "md", "docx", "pdf", "doc", "wps", "rtf"]
+DOCUMENT_ENDINGS = ["txt", "md", "docx", "pdf", "doc", "wps", "rtf", "jsonl"]
 SHEET_ENDINGS = ["xlsx", "xlsm", "xls", "ods", "csv", "tsv"]
 MAX_DOCUMENT_BYTES = 512 * 1024**2
 _PDFIUM = threading.Lock()  # The library allows one thread at a time.
@@ -104,7 +104,20 @@ def _read_document(path: Path, name: str, notices: list[str], progress: Progress
         return _word_reports(path, name)
     if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
         raise _scanned()
-    return [Report.of(name, decode(path.read_bytes())[0])]
+    text, _ = decode(path.read_bytes())
+    return _record_reports(text, name) if path.suffix.lower() == ".jsonl" else [Report.of(name, text)]
+
+
+def _record_reports(text: str, name: str) -> list[Report]:
+    """JSON Lines, as work-order systems export them: each record is a report, like a row of a sheet."""
+    import polars as pl
+
+    try:
+        records = pl.read_ndjson(text.encode(), infer_schema_length=None).select(pl.col(pl.String))
+    except pl.exceptions.PolarsError as error:
+        raise InputError(tr("Each line must be one JSON record ({cause}).", cause=str(error)[:80])) from error
+    data = Dataset.of(name, records, range(1, records.height + 1))
+    return reports_of_rows(data, name, columns) if (columns := text_columns(data)) else []
 
 
 def _scanned() -> InputError:

@@ -47,6 +47,10 @@ def test_a_derived_reading_is_mended_by_measuring_what_it_needs():
         assert explanation.trace.sentence.endswith(f"note that {name} has no reading.")
 
 
+def test_a_normal_reading_is_not_given_as_the_reason_for_a_fault():
+    assert "because angle is H (285), as in rule 3" in reference_base("motor").trace([285, 380]).sentence
+
+
 def test_a_rule_reads_as_a_sentence():
     base = reference_base("pump-short-rules")
     assert rule_sentence(base, base.rules[2]) == "If flow is low, then blockage 70%, bearing 10%, unassigned 20%."

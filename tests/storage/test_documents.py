@@ -123,3 +123,14 @@ def test_a_wrong_row_of_a_thesaurus_is_named(tmp_path):
 def test_the_header_of_a_thesaurus_says_which_columns_count(tmp_path):
     (path := tmp_path / "words.csv").write_text("备注,术语,类别,同义词\n待核实,油温,属性,\n", "utf-8")
     assert read_thesaurus(path) == Thesaurus(attributes={"油温": ()})
+
+
+def test_each_json_line_is_a_report_of_its_own(tmp_path):
+    lines = ['{"id": "A1", "text": "油温过高。", "tags": [1]}', '{"id": "A2", "text": "原因是冷却器堵塞。"}']
+    (tmp_path / "orders.jsonl").write_text("\n".join(lines), "utf-8")
+    (tmp_path / "broken.jsonl").write_text(lines[0][:-9], "utf-8")
+    batch = read_reports([tmp_path])
+    assert [report.text for report in batch.reports] == ["油温过高。", "原因是冷却器堵塞。"]
+    assert [problem.partition(" (")[0] for problem in batch.problems] == [
+        "broken.jsonl: Each line must be one JSON record"
+    ]

@@ -26,13 +26,13 @@ class CurvePlot(Plot):
         look = theme()
         self.reference_colour = series_colour(0)
         self.reference = pg.InfiniteLine(
-            angle=0, pen=pg.mkPen(self.reference_colour, width=2, style=Qt.PenStyle.DashLine)
+            angle=0, pen=self.pen(self.reference_colour, width=2, style=Qt.PenStyle.DashLine)
         )
-        self._marker = pg.InfiniteLine(pen=pg.mkPen(faded(look.accent, 0.35), width=1))
+        self._marker = pg.InfiniteLine(pen=self.pen(faded(look.accent, 0.35), width=1))
         self.addItem(self.reference)
         self.addItem(self._marker)
-        dots = {"symbol": "o", "symbolPen": pg.mkPen(look.accent, width=2), "antialias": True}
-        self.line = self.plot(pen=pg.mkPen(look.accent, width=2), symbolBrush=look.surface, symbolSize=8, **dots)
+        dots = {"symbol": "o", "symbolPen": self.pen(look.accent, width=2), "antialias": True}
+        self.line = self.plot(pen=self.pen(look.accent, width=2), symbolBrush=look.surface, symbolSize=8, **dots)
         self._chosen_dot = self.plot(pen=None, symbolBrush=look.accent, symbolSize=14, **dots)
         self.showGrid(y=True, alpha=0.12)
         self.setCursor(Qt.CursorShape.PointingHandCursor)

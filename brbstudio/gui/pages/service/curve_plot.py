@@ -34,7 +34,7 @@ class CurvePlot(Plot):
         self._mean, self._now = (
             pg.InfiniteLine(
                 angle=angle,
-                pen=pg.mkPen(colour, style=Qt.PenStyle.DashLine),
+                pen=self.pen(colour, style=Qt.PenStyle.DashLine),
                 label=text,
                 labelOpts={"color": colour, "position": place, "anchors": anchors},
             )
@@ -58,9 +58,9 @@ class CurvePlot(Plot):
             self.setXRange(0, self._span, padding=0.015)
         ages = np.union1d(np.linspace(0, self._span, 300), handles[:, 0])
         self._curve.setData(
-            ages, risks(part, ages), pen=pg.mkPen(colour, width=2), fillLevel=0, brush=faded(colour, 0.12)
+            ages, risks(part, ages), pen=self.pen(colour, width=2), fillLevel=0, brush=faded(colour, 0.12)
         )
-        self._handles.setData(pos=handles, pen=pg.mkPen(colour, width=2), brush=QColor(theme().surface))
+        self._handles.setData(pos=handles, pen=self.pen(colour, width=2), brush=QColor(theme().surface))
         self._mean.setVisible(part.wears)
         self._mean.setValue(mean_risk(part))
         self._now.setVisible(age is not None and age <= self._span)

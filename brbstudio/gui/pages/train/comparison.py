@@ -127,7 +127,7 @@ class ComparisonView(QStackedWidget):
             self.plot.plot([low, high], [place, place], pen=colour)
             box = pg.BarGraphItem(x0=[first], x1=[third], y=[place], height=0.6, pen=colour, brush=faded(colour, 0.35))
             self.plot.addItem(box)
-            self.plot.plot([median, median], [place - 0.3, place + 0.3], pen=pg.mkPen(theme().text, width=2))
+            self.plot.plot([median, median], [place - 0.3, place + 0.3], pen=self.plot.pen(theme().text, width=2))
         self.plot.getAxis("left").setTicks([list(enumerate(each.title for each in comparison.results))])
         self.plot.set_titles(figure_name(key) + ("" if key == "mse" else " (%)"), "")
         self.plot.enableAutoRange()
