@@ -127,7 +127,7 @@ class Studio:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         details = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(5, 5), *details))
+        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(5, 5), *details))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(5, 5), *details))
         self.settle()
 

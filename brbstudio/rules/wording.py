@@ -154,7 +154,7 @@ def _doubt(reading: Reading) -> str:
 def _decided(trace: Trace, values: dict[str, str]) -> str:
     leader = trace.base.outcomes.index(trace.leading)
     main = max(trace.fired, key=lambda fired: fired.activation * fired.beliefs[leader])
-    facts, usual = [], []
+    facts, usual = list[str](), list[str]()
     for reading in trace.readings:
         if reading.memberships is None or (grades := main.rule.conditions.get(reading.attribute.id)) is None:
             continue

@@ -53,6 +53,6 @@ class Lines(QStackedWidget):
             self.plot.addItem(self.lines[-1])
         for item, line in zip(self.lines, lines, strict=True):
             style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
-            item.setData(line.x, line.y, pen=pg.mkPen(line.colour, width=line.width, style=style))
+            item.setData(line.x, line.y, pen=self.plot.pen(line.colour, line.width, style))
         self._marks.setData(list(marks))
         self.setCurrentIndex(bool(lines))

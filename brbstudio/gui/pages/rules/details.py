@@ -18,6 +18,7 @@ from brbstudio.gui.widgets.table import Cell, Table, TableModel
 from brbstudio.render.theme import SMALL, WIDE, theme
 from brbstudio.rules.checks import Problem, rule_place
 from brbstudio.rules.grid import is_filled
+from brbstudio.rules.parts import Source
 from brbstudio.rules.wording import percent, rule_sentence
 from brbstudio.workflows.rule_evidence import samples_firing
 
@@ -66,10 +67,11 @@ class RuleCard(QFrame):
             self._shown_sources = sources
             clear(self._sources)
             for source in sources[:_MOST_SOURCES]:
-                link = button(
-                    tr("Open the report"), partial(self._page.host.go, "reports", source=source), "reports", "link"
-                )
+                link = button(tr("Open the report"), partial(self._show_source, source), "reports", "link")
                 self._sources.addLayout(row((label(f"“{source.text[:300]}”", "muted", wrap=True), 1), link))
+
+    def _show_source(self, source: Source) -> None:
+        self._page.host.go("reports", source=source)
 
     def _show_samples(self) -> None:
         page, base, data = self._page, self._page.project.base, self._page.project.data
