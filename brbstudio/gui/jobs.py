@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
@@ -20,6 +21,13 @@ from brbstudio.core.progress import Cancelled, Progress, Step
 Work = Callable[[Progress], Any]
 
 _first_imports = threading.Lock()
+
+
+def _create_qt_classes() -> None:
+    """PySide creates each class when it is first named, and crashes if two threads are at it together."""
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in dir(module):
+            getattr(module, name)
 
 
 def _import_libraries() -> None:
@@ -61,6 +69,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        _create_qt_classes()
         self.running: dict[Job, threading.Thread] = {}
         self._closed = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
