@@ -50,6 +50,23 @@ def full_grid(grades: Sequence[int], outcomes: int, seed: int = 0) -> RuleBase:
     )
 
 
+def short_rules(attributes: int, rules: int, length: int = 4) -> RuleBase:
+    """Short rules over many attributes from 0 to 1, as learning gives them."""
+    random, grades = np.random.default_rng(0), ["low", "mid", "high"]
+    document = {
+        "attributes": [{"name": f"x{n}", "grades": grades, "values": [0, 0.5, 1]} for n in range(attributes)],
+        "outcomes": [{"name": f"y{n}"} for n in range(4)],
+        "rules": [
+            {
+                "if": {f"x{n}": grades[random.integers(3)] for n in random.choice(attributes, length, replace=False)},
+                "then": {f"y{random.integers(4)}": 0.9},
+            }
+            for _ in range(rules)
+        ],
+    }
+    return RuleBase.from_dict(document)
+
+
 def run_python(*arguments: object) -> tuple[float, str]:
     """The seconds that a fresh interpreter takes, and what it prints."""
     start = time.perf_counter()

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pypdfium2
 
-from benchmarks.common import full_grid, median_seconds, run_python
+from benchmarks.common import full_grid, median_seconds, run_python, short_rules
 from brbstudio import RuleBase
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project
@@ -20,24 +20,6 @@ from brbstudio.storage.models import read_model, sample_names
 from brbstudio.workflows.briefing import Subject
 
 SAMPLES = 2_000
-
-
-def wide_base(attributes: int, rules: int) -> RuleBase:
-    """Short rules over many attributes, as learning gives them."""
-    random = np.random.default_rng(0)
-    grades = ["low", "mid", "high"]
-    document = {
-        "attributes": [{"name": f"x{n}", "grades": grades, "values": [0, 0.5, 1]} for n in range(attributes)],
-        "outcomes": [{"name": f"y{n}"} for n in range(4)],
-        "rules": [
-            {
-                "if": {f"x{n}": grades[random.integers(3)] for n in random.choice(attributes, 4, replace=False)},
-                "then": {f"y{random.integers(4)}": 0.9},
-            }
-            for _ in range(rules)
-        ],
-    }
-    return RuleBase.from_dict(document)
 
 
 def saved(base: RuleBase, folder: Path) -> tuple[list[Path], Project]:
@@ -71,7 +53,7 @@ def main() -> None:
         for sample in sample_names():
             if (project := read_model(f"sample:{sample}").project).base.rules and project.data is not None:
                 measure(sample, [f"sample:{sample}"], project, folder)
-        measure("200 attributes", *saved(wide_base(200, 300), folder), folder)
+        measure("200 attributes", *saved(short_rules(200, 300), folder), folder)
         measure("1,024 rules", *saved(full_grid([4] * 5, 4), folder), folder)
         measure("20,000 rules", *saved(full_grid([10, 10, 10, 5, 4], 4), folder), folder)
 

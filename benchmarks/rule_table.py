@@ -1,43 +1,12 @@
 """The Rules page with 20,000 rules, and checking and exchanging them. Run as `python -m benchmarks.rule_table`."""
 
 import os
-import random
 import statistics
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 
-
-def grid_base():
-    from brbstudio import RuleBase
-
-    pick, sizes = random.Random(0), [5, 5, 5, 5, 4, 4, 2]
-    attributes = [
-        {"name": f"x{place}", "grades": [f"G{grade}" for grade in range(size)], "values": list(range(size))}
-        for place, size in enumerate(sizes)
-    ]
-    rules = [
-        {
-            "if": {f"x{place}": f"G{grade}" for place, grade in enumerate(cell)},
-            "then": {f"y{outcome}": round(pick.random() / 5, 3) for outcome in range(5)},
-        }
-        for cell in product(*map(range, sizes))
-    ]
-    outcomes = [{"name": f"y{outcome}"} for outcome in range(5)]
-    return RuleBase.from_dict({"attributes": attributes, "outcomes": outcomes, "rules": rules})
-
-
-def short_base(attribute_count, rule_count, length):
-    from brbstudio import RuleBase
-
-    pick, names = random.Random(0), [f"x{place}" for place in range(attribute_count)]
-    rules = [
-        {"if": {name: pick.choice("LNH") for name in pick.sample(names, length)}, "then": {pick.choice("ab"): 1}}
-        for _ in range(rule_count)
-    ]
-    attributes = [{"name": name, "grades": list("LNH"), "values": [0, 1, 2]} for name in names]
-    return RuleBase.from_dict({"attributes": attributes, "outcomes": [{"name": "a"}, {"name": "b"}], "rules": rules})
+from benchmarks.common import full_grid, short_rules
 
 
 def readings(base, count):
@@ -89,7 +58,7 @@ def window(project):
 
     rest()
     drawn("edit a belief (target 100)", lambda turn: table.cells.setData(table.cells.index(turn, 7), "0.01"))
-    drawn("edit a condition (target 100)", lambda turn: table.cells.setData(table.cells.index(turn, 0), "G1"))
+    drawn("edit a condition (target 100)", lambda turn: table.cells.setData(table.cells.index(turn, 0), "g1"))
     drawn("undo", lambda _: studio.document.undo_stack.undo())
     columns = len(table.cells.columns)
     drawn(
@@ -98,7 +67,7 @@ def window(project):
         columns,
     )
     drawn("select all (target 100)", lambda _: (table.clearSelection(), table.selectAll()))
-    drawn("search", lambda turn: page.rules.search.setText(["G3", "x1=G2", "y"][turn]), 3)
+    drawn("search", lambda turn: page.rules.search.setText(["g3", "x1=g2", "y"][turn]), 3)
     drawn("add a rule", lambda _: page.add_rule(), 3)
     drawn("delete a rule", lambda _: table.delete_rules(), 3)
     drawn("start to fill down all rules", lambda _: (table.selectAll(), table.fill_down()), 1)
@@ -116,7 +85,7 @@ def main():
         from brbstudio.storage.models import read_model, write_model
         from brbstudio.workflows.check import check
 
-        base = grid_base()
+        base = full_grid([5, 5, 5, 5, 4, 4, 2], 5)
         project = Project(base, readings(base, 10_000))
         print(f"{'20,000 rules and 10,000 samples, in ms':<52}{'median':>10}{'worst':>10}{'CPU':>10}")
         window(project)
@@ -128,7 +97,7 @@ def main():
             measure(f"write {ending}", lambda _, path=path: write_model(project, path))
             measure(f"read {ending}", lambda _, path=path: read_model(path))
         for shape in ((43, 40, 3), (40, 600, 3), (200, 5_000, 4), (500, 20_000, 2)):
-            short = short_base(*shape)
+            short = short_rules(*shape)
             measure("check {} attributes, {:,} rules of {} conditions".format(*shape), lambda _, own=short: check(own))
 
 
