@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.common import full_grid
-from benchmarks.reporting import wide_base
+from benchmarks.common import full_grid, short_rules
 from brbstudio.core.progress import Cancelled, Progress
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project, with_version
@@ -125,7 +124,7 @@ def test_every_rule_is_printed_once_under_repeated_titles(tmp_path):
 
 
 def test_many_attributes_are_all_listed_though_the_picture_shows_few(tmp_path):
-    base = wide_base(60, 200)
+    base = short_rules(60, 200)
     subject = Subject(Project(base), Scenario(base, dict.fromkeys(base.inputs, 0.25)))
     text = text_of(lambda: diagnosis_report(subject, "wide"), tmp_path / "r.pdf")
     assert all(f"x{index} 0.25 low 50%, mid 50%" in text for index in range(60))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,8 @@ class EvaluationView(QWidget):
 
     def _cross_validate(self) -> None:
         project, self._crossed_for = self._page.project, self._snapshot()
+        if project.tuning.split == "holdout":  # One random split is what a training run has already shown.
+            project = replace(project, tuning=replace(project.tuning, split="kfold"))
 
         def done(evaluation: Evaluation) -> None:
             self._known["crossed"] = evaluation
