@@ -31,3 +31,13 @@ def cli(capfd):
         return (status, *capfd.readouterr())
 
     return call
+
+
+@pytest.fixture
+def fonts(qapp):
+    """For tests that print or measure text. A bare system has no Chinese font, and perhaps none at all."""
+    from PySide6.QtGui import QFontDatabase
+
+    if not QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese):
+        assert not os.environ.get("CI"), "CI must install a Chinese font"
+        pytest.skip("no Chinese font is installed")

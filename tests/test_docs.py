@@ -52,10 +52,12 @@ def test_python_examples_run(page, users_files):
 
 
 @pages_with("sh")
-def test_commands_run(page, users_files, cli):
+def test_commands_run(page, users_files, cli, request):
     """Live sources need a server, and have tests of their own."""
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     for line in (line for line in lines if line.startswith("brbstudio ") and "://" not in line):
+        if ".pdf" in line:
+            request.getfixturevalue("fonts")
         status, _, messages = cli(*shlex.split(line, comments=True)[1:])
         assert status == 0, f"{line}\n{messages}"
 

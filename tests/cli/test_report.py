@@ -30,6 +30,7 @@ def test_the_report_gives_the_beliefs_of_diagnose(cli, tmp_path):
     assert "what if" not in text.lower()
 
 
+@pytest.mark.usefixtures("fonts")
 def test_a_review_is_scored_on_the_named_column(cli, tmp_path):
     (table := tmp_path / "p.csv").write_text("temperature,vibration,flow,Truth\n50,1,40,normal\n50,1,40,bearing\n")
     assert cli("report", PUMP, table, "--review", "--target", "truth", "-o", tmp_path / "r.pdf")[0] == 0
@@ -57,6 +58,7 @@ def test_bad_input_is_named_and_nothing_is_written(cli, tmp_path, monkeypatch, a
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.usefixtures("fonts")
 def test_no_display_is_needed(tmp_path):
     arguments = "sample:motor", "--row", 1, "--language", "zh", "-o", tmp_path / "r.pdf"
     done = in_a_process(*arguments, DISPLAY=str(tmp_path / "dead:0"), QT_QPA_PLATFORM="xcb")

@@ -51,6 +51,7 @@ def test_import_into_an_empty_project_is_one_undo_step(studio, answers):
     assert "No readings yet" in studio.text(page)
 
 
+@pytest.mark.usefixtures("fonts")
 def test_correct_the_encoding_header_and_mapping(studio, tmp_path):
     path = tmp_path / "log.txt"
     path.write_bytes("轉角;電壓\nshaft;supply\n280;392\n255,5;abc\n".encode("big5"))

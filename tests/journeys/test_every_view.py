@@ -138,6 +138,7 @@ def too_large(studio):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.usefixtures("fonts")
 def test_no_view_forces_the_window_beyond_a_laptop(studio, language):
     studio.window.set_appearance(language=language)
     studio.window.resize(*LAPTOP)
@@ -149,6 +150,7 @@ def test_no_view_forces_the_window_beyond_a_laptop(studio, language):
 
 
 @pytest.mark.parametrize("name", sample_names())
+@pytest.mark.usefixtures("fonts")
 def test_users_text_stays_text_and_long_names_fit(studio, answers, tmp_path, name):
     mark = MARK + "很长的名称" * 6
     studio.open(marked(with_version(read_model(f"sample:{name}").project, "March"), mark))

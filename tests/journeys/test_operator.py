@@ -170,6 +170,7 @@ def export(studio, answers, path, language="English"):
     assert str(path) in studio.window.statusBar().currentMessage()
 
 
+@pytest.mark.usefixtures("fonts")
 def test_a_what_if_is_marked_on_every_page(studio, answers, pump, tmp_path):
     page = studio.open(pump)
     studio.click("Diagnosis report…")

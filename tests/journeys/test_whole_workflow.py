@@ -62,6 +62,7 @@ def look(studio):
     return take
 
 
+@pytest.mark.usefixtures("fonts")
 def test_one_pump_goes_through_the_whole_workflow(studio, answers, spreadsheet, reports, look, tmp_path):
     def reopen(*answered):
         before = studio.project

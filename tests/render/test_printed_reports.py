@@ -67,6 +67,7 @@ def pump_project():
 
 
 @pytest.mark.parametrize("ending", ["pdf", "html"])
+@pytest.mark.usefixtures("fonts")
 def test_chinese_can_be_searched(tmp_path, ending):
     project = read_model("sample:motor").project
     text = text_of(lambda: review_report(project, "motor"), tmp_path / f"r.{ending}", "zh")
@@ -84,6 +85,7 @@ def test_a_radical_that_shares_a_glyph_is_named_as_the_character(monkeypatch):
 
 
 @pytest.mark.parametrize("review", [False, True])
+@pytest.mark.usefixtures("fonts")
 def test_markup_stays_text_and_the_page_loads_nothing(tmp_path, review):
     project = pump_project()
     base, source = project.base, FaultReport.of(MARKUP, MARKUP)
@@ -113,6 +115,7 @@ def test_markup_stays_text_and_the_page_loads_nothing(tmp_path, review):
         assert "<i>" in "".join(drawing.itertext())
 
 
+@pytest.mark.usefixtures("fonts")
 def test_every_rule_is_printed_once_under_repeated_titles(tmp_path):
     write_report(lambda _: review_report(Project(full_grid([4] * 5, 4)), "grid"), tmp_path / "r.pdf")
     pages = pdf_pages(tmp_path / "r.pdf")
@@ -123,6 +126,7 @@ def test_every_rule_is_printed_once_under_repeated_titles(tmp_path):
         assert not found or "Origin" in page
 
 
+@pytest.mark.usefixtures("fonts")
 def test_many_attributes_are_all_listed_though_the_picture_shows_few(tmp_path):
     base = short_rules(60, 200)
     subject = Subject(Project(base), Scenario(base, dict.fromkeys(base.inputs, 0.25)))
@@ -159,6 +163,7 @@ def test_seen_and_unseen_samples_are_scored_apart(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("fonts")
 def test_changes_are_counted_from_the_last_version_that_differs(tmp_path):
     project = with_version(pump_project(), "March")
     first, *others = project.base.rules
