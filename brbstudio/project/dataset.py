@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from brbstudio.core.errors import InputError
 from brbstudio.core.language import tr
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 Role = Literal["target", "time", "equipment"]
 ROLES: tuple[Role, ...] = ("target", "time", "equipment")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -59,16 +61,21 @@ class Dataset:
     def text(self, column: str) -> pl.Series:
         return self.cells.frame.get_column(column)
 
+    def computed(self, column: str, compute: Callable[[pl.Series], _Value], variant: Hashable = None) -> _Value:
+        """`compute` of a column's text, kept until that column is edited. A closure needs a `variant`."""
+        if (key := (column, variant or compute)) not in self.cells.derived:
+            self.cells.derived[key] = compute(self.text(column))
+        return self.cells.derived[key]
+
     def read(self, column: str, wanted: Input | None = None) -> np.ndarray:
         """A column as numbers, or as grade positions if `wanted` is categorical. See `rules.cells`."""
         from brbstudio.rules.columns import Input
         from brbstudio.rules.readings import read_input
 
         wanted = wanted or Input(column)
-        if (key := (column, wanted.grades, wanted.fraction)) not in self.cells.derived:
-            self.cells.derived[key] = values = read_input(wanted, self.text(column))
-            values.setflags(write=False)
-        return self.cells.derived[key]
+        values = self.computed(column, partial(read_input, wanted), ("readings", wanted.grades, wanted.fraction))
+        values.setflags(write=False)
+        return values
 
     def with_cell(self, row: int, column: str, text: str) -> Dataset:
         return self.with_cells([row], {column: [text]})

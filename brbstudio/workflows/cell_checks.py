@@ -151,12 +151,13 @@ def _counts(flags: np.ndarray) -> np.ndarray:
 
 
 def _check_times(data: Dataset, column: str) -> Checked:
-    if (key := (column, "times")) not in data.cells.derived:
+    def check(_: object) -> Checked:
         dates = sample_dates(data)
         assert dates is not None
         flags = (dates.unreadable | dates.ambiguous).to_numpy() * np.uint8(Flag.UNREADABLE)
-        data.cells.derived[key] = Checked(flags, _counts(flags), ambiguous=dates.ambiguous.to_numpy())
-    return data.cells.derived[key]
+        return Checked(flags, _counts(flags), ambiguous=dates.ambiguous.to_numpy())
+
+    return data.computed(column, check, "time checks")
 
 
 def size_text(data: Dataset) -> str:

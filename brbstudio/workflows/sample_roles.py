@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +12,7 @@ from brbstudio.rules.dates import Dates, read_dates
 
 
 def sample_dates(data: Dataset) -> Dates | None:
-    return None if data.time is None else _derived(data, data.time, read_dates)
+    return None if data.time is None else data.computed(data.time, read_dates)
 
 
 def sample_time(data: Dataset, row: int) -> datetime | None:
@@ -27,12 +25,12 @@ def sample_equipment(data: Dataset, row: int) -> str:
 
 def rows_by_equipment(data: Dataset) -> dict[str, np.ndarray]:
     """By the name as it is written. Samples that name no equipment stand under the empty name."""
-    return _derived(data, data.equipment, _grouped) if data.equipment else {"": np.arange(len(data))}
+    return data.computed(data.equipment, _grouped) if data.equipment else {"": np.arange(len(data))}
 
 
 def equipment_codes(data: Dataset) -> tuple[list[str], np.ndarray]:
     """The distinct names, and each sample's place among them."""
-    return _derived(data, data.equipment, _coded) if data.equipment else ([""], np.zeros(len(data), np.uint8))
+    return data.computed(data.equipment, _coded) if data.equipment else ([""], np.zeros(len(data), np.uint8))
 
 
 def _grouped(names: pl.Series) -> dict[str, np.ndarray]:
@@ -45,9 +43,3 @@ def _coded(names: pl.Series) -> tuple[list[str], np.ndarray]:
     names = names.fill_null("")
     distinct = names.unique(maintain_order=True)
     return distinct.to_list(), names.cast(pl.Enum(distinct)).to_physical().to_numpy()
-
-
-def _derived(data: Dataset, column: str, compute: Callable[[pl.Series], Any]) -> Any:
-    if (key := (column, compute)) not in data.cells.derived:
-        data.cells.derived[key] = compute(data.text(column))
-    return data.cells.derived[key]

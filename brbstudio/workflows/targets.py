@@ -34,11 +34,9 @@ def target_column(data: Dataset, column: str | None = None) -> str:
 def read_targets(base: RuleBase, data: Dataset, column: str | None = None) -> Targets:
     """Raises `InputError` for a missing column or an unknown label. The result is cached."""
     column = target_column(data, column)
-    key = (column, tuple((each.name, each.aliases) for each in base.outcomes), base.utilities is None)
-    if key not in data.cells.derived:
-        with naming(tr("{file}, column “{column}”", file=data.name, column=column)):
-            data.cells.derived[key] = encode_targets(base, data.text(column), place=partial(row_place, data))
-    return data.cells.derived[key]
+    variant = ("targets", tuple((each.name, each.aliases) for each in base.outcomes), base.utilities is None)
+    with naming(tr("{file}, column “{column}”", file=data.name, column=column)):
+        return data.computed(column, partial(encode_targets, base, place=partial(row_place, data)), variant)
 
 
 def targets_if_any(base: RuleBase, data: Dataset | None) -> Targets | None:
