@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 from graphlib import CycleError, TopologicalSorter
 from keyword import iskeyword
+from operator import or_
 
 import numpy as np
 from simpleeval import SimpleEval
@@ -15,6 +16,7 @@ from brbstudio.core.errors import InputError
 from brbstudio.core.language import listed, tr
 from brbstudio.core.limits import MAX_FORMULA_LENGTH, MAX_WINDOW, refuse_above
 from brbstudio.rules.parts import INFINITE, Attribute
+from brbstudio.rules.reach import Growth, Reach
 from brbstudio.rules.timeline import TOO_SHORT, Timeline, is_too_short
 
 BLOCK = 32_000
@@ -43,8 +45,6 @@ _OF_MANY = ("min", "max")
 _OF_PREVIOUS = ("change", "rate")
 _OF_WINDOW = ("mean", "spread", "slope")
 _LOOKING_BACK = (*_OF_PREVIOUS, *_OF_WINDOW, "growth")
-_GROWTH_WINDOW = 1000
-"""The most samples that `growth` spans. They cover a month of hourly readings."""
 _TYPED_SIGNS = str.maketrans(dict(zip("（），＋－−＊×／÷", "(),+--**//", strict=True)) | {"^": "**"})
 _NAME_IN_FORMULA = re.compile(r"""["“”`](?:\\.|[^"“”`\\])*["“”`]|'[^']*'|(?<![\w.])[^\W\d]\w*(?!\w|\s*[(（])""")
 _PIECE = re.compile(r"""(?P<string>"(?:\\.|[^"\\])*"|'[^']*')|(?P<typed>“[^”]*”|`[^`]*`)|.""")
@@ -97,8 +97,12 @@ def circle_among(attributes: Sequence[Attribute]) -> list[str]:
 
 def columns_behind(formula: str, blocks: Mapping[str, Attribute]) -> tuple[str, ...]:
     """The columns that a formula reads, itself or through the `building_blocks` that it names."""
+    return _columns_behind(variables(formula), blocks)
+
+
+def _columns_behind(names: Sequence[str], blocks: Mapping[str, Attribute]) -> tuple[str, ...]:
     seen: dict[str, None] = {}
-    waiting = list(variables(formula)[::-1])
+    waiting = list(names[::-1])
     while waiting:
         if (name := waiting.pop()) not in seen:
             seen[name] = None
@@ -126,37 +130,40 @@ def needs_format_2(attributes: Sequence[Attribute]) -> bool:
     )
 
 
-def look_backs(attributes: Sequence[Attribute]) -> dict[str, int]:
-    """By the name of each attribute that looks back in time, how many earlier samples it needs."""
-    found: dict[str, int] = {}
+def look_backs(attributes: Sequence[Attribute]) -> dict[str, Reach]:
+    """By the name of each attribute that looks back in time, the earlier samples that it needs."""
+    found: dict[str, Reach] = {}
     blocks = building_blocks(attributes)
 
-    def reach(node: ast.AST, names: tuple[str, ...]) -> int:
+    def reach(node: ast.AST, names: tuple[str, ...]) -> Reach:
         if isinstance(node, ast.Name):
-            return found.get(name, 0) if (name := names[int(node.id[1:])]) in blocks else 0
-        parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
-        return max((reach(part, names) for part in parts), default=0) + max(_window(node) - 1, 0)
+            return found.get(name, Reach()) if (name := names[int(node.id[1:])]) in blocks else Reach()
+        parts = node.args if isinstance(node, ast.Call) else [*ast.iter_child_nodes(node)]
+        inner = reduce(or_, (reach(part, names) for part in parts), Reach())
+        if period := _period(node):
+            read = {each.id for each in ast.walk(parts[0]) if isinstance(each, ast.Name)}
+            columns = _columns_behind([name for at, name in enumerate(names) if f"x{at}" in read], blocks)
+            return Reach(1, frozenset([Growth(period, columns, inner)]))
+        return Reach(inner.count + max(_window(node) - 1, 0), inner.growths)
 
     for each in in_order(attributes) if blocks and not circle_among(attributes) else attributes:
-        if named_in(each.formula) and (count := reach(*parsed(each.formula))):
-            found[each.name] = count
+        if named_in(each.formula) and (own := reach(*parsed(each.formula))):
+            found[each.name] = own
     return found
 
 
-def look_back_of(attributes: Sequence[Attribute]) -> int:
-    """How many earlier samples of a machine it takes to compute them all. 0 if none looks back."""
-    return max(look_backs(attributes).values(), default=0)
+def look_back_of(attributes: Sequence[Attribute]) -> Reach:
+    """The earlier samples of a machine that it takes to compute them all. False if none looks back."""
+    return reduce(or_, look_backs(attributes).values(), Reach())
 
 
 def _window(node: ast.AST) -> int:
-    """How many samples this part of a checked tree spans, if it is a function that looks back. Else 0."""
+    """How many successive samples this part of a checked tree spans, if it is a function that looks back. Else 0."""
     match node:
         case ast.Call(func=ast.Name(id=name), args=[_, ast.Constant(value=float(count))]) if name in _OF_WINDOW:
             return int(count)
-        case ast.Call(func=ast.Name(id=name)) if name in _OF_PREVIOUS:
+        case ast.Call(func=ast.Name(id=name)) if name in _LOOKING_BACK:
             return 2
-        case ast.Call(func=ast.Name(id="growth")):
-            return _GROWTH_WINDOW
     return 0
 
 

@@ -9,6 +9,7 @@ from brbstudio.rules.base import RuleBase
 from brbstudio.rules.codes import Flag
 from brbstudio.rules.formulas import building_blocks, columns_behind
 from brbstudio.rules.past import Past
+from brbstudio.rules.reach import Reach
 from brbstudio.rules.timeline import Timeline
 from brbstudio.tabular.notation import Censored
 
@@ -16,7 +17,7 @@ from brbstudio.tabular.notation import Censored
 class InputColumns(dict[str, np.ndarray]):
     """Readings by input name. `censored` holds, likewise, the rows with a cell such as `<0.5`.
 
-    If the rules look back, `timeline` orders the rows, and `look_back` is how many earlier samples they need.
+    If the rules look back, `timeline` orders the rows, and `look_back` says which earlier samples they need.
     """
 
     def __init__(
@@ -24,10 +25,10 @@ class InputColumns(dict[str, np.ndarray]):
         columns: Mapping[str, np.ndarray],
         censored: Mapping[str, np.ndarray],
         timeline: Timeline | None = None,
-        look_back: int = 0,
+        look_back: Reach | None = None,
     ) -> None:
         super().__init__(columns)
-        self.timeline, self.look_back = timeline, look_back
+        self.timeline, self.look_back = timeline, look_back or Reach()
         self.censored = {name: rows for name, rows in censored.items() if len(rows)}
 
     @classmethod
@@ -35,7 +36,7 @@ class InputColumns(dict[str, np.ndarray]):
         censored = {name: np.zeros(1, int) for name, value in sample.items() if isinstance(value, Censored)}
         return cls({name: np.array([value]) for name, value in sample.items()}, censored)
 
-    def part(self, rows: np.ndarray, timeline: Timeline | None, look_back: int) -> Self:
+    def part(self, rows: np.ndarray, timeline: Timeline | None, look_back: Reach) -> Self:
         """These rows alone, with their own timeline."""
         censored = {name: np.flatnonzero(np.isin(rows, own)) for name, own in self.censored.items()}
         return type(self)({name: values[rows] for name, values in self.items()}, censored, timeline, look_back)

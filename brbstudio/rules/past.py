@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:  # A case holds a `Past`, and the first window loads cases without numpy.
     import numpy as np
 
+    from brbstudio.rules.reach import Reach
     from brbstudio.rules.timeline import Timeline
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
@@ -28,8 +29,8 @@ class Past:
     """Whether the times are microseconds since 1970, or plain numbers."""
 
     @classmethod
-    def of_row(cls, timeline: Timeline, columns: Mapping[str, np.ndarray], row: int, count: int) -> Self:
-        past = cls.of_rows(timeline, columns, timeline.before(row, count))
+    def of_row(cls, timeline: Timeline, columns: Mapping[str, np.ndarray], row: int, reach: Reach) -> Self:
+        past = cls.of_rows(timeline, columns, reach.before(timeline, columns, row))
         return replace(past, now=_kept(timeline.times[timeline.steps[row]]))
 
     @classmethod

@@ -165,12 +165,12 @@ def with_history(
     equipment: Any,
 ) -> InputColumns:
     """The columns that were read from `X`, with its order in time if the rules look back. See `frame_timeline`."""
-    if not (count := look_back_of(base.attributes)):
+    if not (reach := look_back_of(base.attributes)):
         return InputColumns(read, censored)
     timeline = frame_timeline(X, len(next(iter(read.values()))), time, equipment)
     for notice in timeline.notices if equipment is None or time is None else ():
         warnings.warn(notice, stacklevel=4)
-    return InputColumns(read, censored, timeline, count)
+    return InputColumns(read, censored, timeline, reach)
 
 
 def _read_column(wanted: Input, column: Any, header: str | None) -> tuple[np.ndarray, np.ndarray]:

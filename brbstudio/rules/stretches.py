@@ -33,7 +33,7 @@ def stretches_of(explanation: Explanation) -> list[HistoryStretch]:
     scenario, trace = explanation.scenario, explanation.trace
     base, past = scenario.base, scenario.past
     earlier = np.array([] if past.now is None else [row for row, time in enumerate(past.times) if time < past.now], int)
-    if not len(earlier) or not (counts := look_backs(base.attributes)):
+    if not len(earlier) or not (reaches := look_backs(base.attributes)):
         return []
     columns, timeline = past.joined({name: np.array([scenario.inputs.get(name, np.nan)]) for name in base.inputs})
     readings, blocks = derive(base, InputColumns(columns, {}, timeline)), building_blocks(base.attributes)
@@ -41,10 +41,10 @@ def stretches_of(explanation: Explanation) -> list[HistoryStretch]:
     columns |= {each.name: x for each, x in zip(base.attributes, readings.T, strict=True) if each.name in blocks}
     times, found = timeline.times[timeline.steps], []
     for index, reading in enumerate(trace.readings):
-        if reading.used and (count := counts.get(reading.attribute.name)) and index not in dict(scenario.overrides):
+        if reading.used and (reach := reaches.get(reading.attribute.name)) and index not in dict(scenario.overrides):
             names = variables(reading.attribute.formula)
-            rows = np.append(timeline.before(len(past.times), count), len(past.times))
-            if (period := period_of(reading.attribute.formula)) and counts.keys().isdisjoint(names):
+            rows = np.append(reach.before(timeline, columns, len(past.times)), len(past.times))
+            if (period := period_of(reading.attribute.formula)) and reaches.keys().isdisjoint(names):
                 # From the last sample that is older than the period and half the stretch that `growth` averages.
                 start = times[-1] - 1.1 * period * (DAY if past.dated else 1)
                 rows = rows[max(np.searchsorted(times[rows], start, "right") - 1, 0) :]

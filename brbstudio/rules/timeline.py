@@ -99,11 +99,6 @@ class Timeline:
         rows = self.order[starts[0] : starts[-1]]
         return rows, Timeline(np.arange(len(rows)), starts - starts[0], self.times[steps], firsts, self.dated)
 
-    def before(self, row: int, count: int) -> np.ndarray:
-        """The rows of the same machine at up to `count` earlier times, the oldest first."""
-        step = self.steps[row]
-        return self.order[self.starts[max(step - count, self.firsts[step])] : self.starts[step]]
-
 
 def read_timeline(rows: int, times: Times | None, machines: np.ndarray | None, headers: Sequence[str] = ()) -> Timeline:
     """Raises `InputError` where the order is in doubt, or several machines would be taken for one."""

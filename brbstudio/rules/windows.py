@@ -4,10 +4,11 @@ import numpy as np
 
 from brbstudio.core.compiled import compiled, compiled_loop, frozen
 from brbstudio.rules.growth import grow
+from brbstudio.rules.reach import slots_of
 from brbstudio.rules.timeline import DAY, TOO_SHORT, Timeline
 
-_CHANGE, _RATE, _MEAN, _SPREAD, _SLOPE, _GROWTH = range(6)
-_CODES = {"change": _CHANGE, "rate": _RATE, "mean": _MEAN, "spread": _SPREAD, "slope": _SLOPE, "growth": _GROWTH}
+_CHANGE, _RATE, _MEAN, _SPREAD, _SLOPE = range(5)
+_CODES = {"change": _CHANGE, "rate": _RATE, "mean": _MEAN, "spread": _SPREAD, "slope": _SLOPE}
 
 Moments = tuple[float, float, float, float, float, float, float]
 """Of some readings x at times t: their count, Σx, the means of x and t, and the centred sums xx, tt and xt."""
@@ -17,9 +18,12 @@ _NOTHING = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 def look_back(function: str, values: np.ndarray, window: int, timeline: Timeline, period: float = 0.0) -> np.ndarray:
     """One result per row. A NaN among `values` stays as it is in its own row, and is passed over by later ones."""
     result, per = np.empty(len(values)), DAY if timeline.dated else 1.0
-    steps = timeline.starts, timeline.times, timeline.firsts
-    ordered = frozen(values[timeline.order])
-    result[timeline.order] = _slide(_CODES[function], ordered, window, period * per, *steps, per, TOO_SHORT)
+    ordered, starts, times, firsts = frozen(values[timeline.order]), timeline.starts, timeline.times, timeline.firsts
+    if period:
+        slots = slots_of(times, period * per)
+        result[timeline.order] = grow(ordered, period * per, starts, times, slots, firsts, TOO_SHORT)
+    else:
+        result[timeline.order] = _slide(_CODES[function], ordered, window, starts, times, firsts, per, TOO_SHORT)
     return result
 
 
@@ -62,7 +66,6 @@ def _slide(
     code: int,
     values: np.ndarray,
     window: int,
-    period: float,
     starts: np.ndarray,
     times: np.ndarray,
     firsts: np.ndarray,
@@ -70,8 +73,6 @@ def _slide(
     too_short: float,
 ) -> np.ndarray:
     """The earlier steps are a queue of two parts: `older` holds each tail of those before `split`, `newer` the rest."""
-    if code == _GROWTH:
-        return grow(values, window, period, starts, times, firsts, too_short)
     result, means = np.empty(len(values)), np.empty(len(times))
     older, newer, split = [_NOTHING] * window, _NOTHING, 0
     for step in range(len(times)):

@@ -8,6 +8,9 @@ import pytest
 from brbstudio.gui.live.units import UnitState
 from brbstudio.project.project import Project
 from brbstudio.rules.base import RuleBase
+from brbstudio.rules.formulas import evaluate
+from brbstudio.rules.timeline import Timeline
+from brbstudio.sources.records import Record, RecordBatch
 from brbstudio.storage.journal import Journal
 from brbstudio.storage.models import read_model
 from brbstudio.storage.tables import read_table
@@ -43,6 +46,37 @@ def test_time_attributes_are_the_same_live_and_after_restarts(tmp_path, restart_
     assert np.isnan(found[0, :, 0]).all()
     assert found[1:, :, 0] == pytest.approx(np.diff(gas, axis=0) / np.diff(days)[:, None])
     assert found[:, :, 1] == pytest.approx(np.array([gas[max(at - 3, 0) : at + 1].mean(axis=0) for at in range(30)]))
+
+
+def test_growth_spans_its_period_in_bounded_memory_over_restarts(tmp_path):
+    rules = RULES | {"attributes": [RULES["attributes"][0] | {"formula": "growth(gas, 30)"}]}
+    seconds = START + np.arange(0, 60 * DAY, 600)
+    gas = 50 * (seconds - START) / (30 * DAY) + np.random.default_rng(0).normal(size=len(seconds))
+    found = []
+    for part in np.array_split(np.arange(len(gas)), 3):
+        with Plant(tmp_path / "journal", rules) as plant:
+            for rows in np.array_split(part, 20):
+                records = [Record("A", seconds[row], {"gas": gas[row]}, {}, plant.now, "A") for row in rows.tolist()]
+                step = plant.engine.take(RecordBatch("live", "", records), (plant.now, plant.now))
+                found += [each.evidence.readings[0] for each in step.batch.results]
+            plant.wait(1, "lost")
+    whole = evaluate("growth(gas, 30)", {"gas": gas}, Timeline.of(seconds * 1e6, dated=True))
+    np.testing.assert_allclose(found, whole, atol=1e-8)
+    assert found[-1] == pytest.approx(50, abs=1)
+    with Journal(tmp_path / "journal") as journal:
+        assert len(journal.tails()) < 1100
+
+
+def test_growth_outlives_a_clock_that_stops_in_the_past(tmp_path):
+    rules = RULES | {"attributes": [RULES["attributes"][0] | {"formula": "growth(gas, 30)"}]}
+    with Plant(tmp_path / "journal", rules) as plant:
+        for day in range(70):
+            plant.one({"gas": 2.0 * day}, at=START + day * DAY)
+        for count in range(400):
+            plant.one({"gas": float(count)}, at=START - 900 * DAY)
+        assert plant.one({"gas": 140.0}, at=START + 70 * DAY).evidence.readings[0] == pytest.approx(60)
+    with Journal(tmp_path / "journal") as journal:
+        assert len(journal.tails()) < 210
 
 
 @pytest.mark.parametrize("table", ["data", "history"])

@@ -11,7 +11,8 @@ from brbstudio.project.dataset import Dataset
 from brbstudio.project.project import Project
 from brbstudio.rules.codes import Flag, Reason
 from brbstudio.rules.formulas import evaluate, look_back_of
-from brbstudio.rules.readings import derive_after, encode
+from brbstudio.rules.input_columns import InputColumns, sample_at
+from brbstudio.rules.readings import derive, derive_after, encode
 from brbstudio.rules.timeline import Timeline, is_too_short
 from brbstudio.rules.whatif import Scenario, explain
 from brbstudio.workflows.data.samples import latest_samples, read_samples
@@ -155,15 +156,14 @@ def test_a_bounded_tail_gives_the_values_of_the_whole_table():
     a, b = random.normal(size=(2, 60))
     a[::7] = np.nan
     samples = read_samples(NESTED, table(equipment=["A"] * 60, time=times, a=a, b=b))
-    count = look_back_of(NESTED.attributes)
-    assert count == 3
+    assert look_back_of(NESTED.attributes).count == 3
     for row, time in enumerate(times):
         so_far = samples.data.without_samples(np.arange(row, 60))
-        past = latest_samples(NESTED, so_far, count + 1)("a").at(time)
+        past = latest_samples(NESTED, so_far)("a").at(time)
         live = derive_after(NESTED, past, {"a": a[[row]], "b": b[[row]]})[0]
         np.testing.assert_allclose(live, samples.readings[row])
         np.testing.assert_allclose(Scenario(NESTED, samples.inputs_at(row)).sample, samples.readings[row])
-        assert len(set(past.times)) <= count + 1
+        assert len(set(past.times)) <= 4
 
 
 def test_what_if_moves_the_rate_with_the_reading():
@@ -197,7 +197,7 @@ def test_a_case_keeps_its_earlier_samples(tmp_path):
 
 
 def plain_growth(times, values, period):
-    """The definition in docs/inference.md, for one machine without gaps and with under 125 samples in a stretch."""
+    """The definition in docs/inference.md, for one machine without gaps and with at most one sample in a slot."""
     stretches = [np.flatnonzero((times > t - period / 6) & (times <= t)) for t in times]
     levels, moments = (np.array([each[own].mean() for own in stretches]) for each in (values, times))
     steps, found = np.abs(np.diff(values, prepend=np.nan)), []
@@ -214,28 +214,42 @@ def plain_growth(times, values, period):
     return found
 
 
-@pytest.mark.parametrize("gap", [0.3, 2, 10, 50])
+@pytest.mark.parametrize("gap", [0.02, 0.3, 2, 10, 50])
 def test_growth_agrees_with_its_definition(gap):
     random = np.random.default_rng(0)
-    times = random.exponential(gap, (3, 300)).cumsum(axis=1)
+    times = random.exponential(gap, (3, 2500 if gap < 0.1 else 300)).cumsum(axis=1)
     values = (random.normal(size=times.shape) + 30 * (random.random(times.shape) < 0.02)).cumsum(axis=1)
-    timeline = Timeline.of(times.ravel(), np.arange(1, 4).repeat(300))
+    timeline = Timeline.of(times.ravel(), np.arange(1, 4).repeat(times.shape[1]))
     found = evaluate("growth(x, 30)", {"x": values.ravel()}, timeline).reshape(times.shape)
     assert is_too_short(found[:, 0]).all()
-    for own, *series in zip(found, times, values, strict=True):
-        np.testing.assert_allclose(own[1:], plain_growth(*series, 30), atol=1e-8)
+    for own, days, readings in zip(found, times, values, strict=True):
+        hourly = np.unique(np.floor(24 * days), return_index=True)[1]
+        np.testing.assert_allclose(own[hourly[1:]], plain_growth(days[hourly], readings[hourly], 30), atol=1e-8)
+        for row in np.setdiff1d(np.arange(len(days)), hourly)[-2:]:
+            seen = np.append(hourly[hourly < row], row)
+            assert own[row] == pytest.approx(plain_growth(days[seen], readings[seen], 30)[-1])
 
 
-@pytest.mark.parametrize("gap", [0.001, 0.04, 40])
-def test_growth_needs_no_more_samples_than_it_says(gap):
-    random, count = np.random.default_rng(1), look_back_of(base_of(graded("g", "growth(x, 30)")).attributes)
-    times, values = random.exponential(gap, 1500).cumsum(), random.normal(size=1500).cumsum()
-    values[random.random(1500) < 0.2] = np.nan
-    values[[0, 1, 100]] = np.nan, np.nan, 1e30
-
-    def growth(rows):
-        return evaluate("growth(x, 30)", {"x": values[rows]}, Timeline.of(times[rows]))
-
-    expected = [growth(slice(row - count, row + 1))[-1] for row in range(1200, 1500)]
-    np.testing.assert_allclose(growth(slice(None))[1200:], expected, atol=1e-8)
-    assert np.array_equal(np.isnan(expected), np.isnan(values[1200:]))
+@pytest.mark.parametrize("gap", [0.005, 0.04, 40])
+@pytest.mark.parametrize(
+    ("formula", "most"),
+    [
+        ("growth(x, 30)", 1010),
+        ("growth(x + y, 30) - growth(y, 3)", 2020),
+        ("mean(growth(x, 30), 5)", 1020),
+        ("growth(mean(x, 3), 30)", 3030),
+        ("growth(growth(y, 20), 30)", 3900),
+    ],
+)
+def test_a_sample_keeps_a_short_past_that_gives_its_growth(gap, formula, most):
+    random, base = np.random.default_rng(1), base_of(graded("g", formula))
+    times, (x, y) = random.exponential(gap, 20_000).cumsum(), random.normal(size=(2, 20_000)).cumsum(axis=1)
+    x[random.random(20_000) < 0.2] = np.nan
+    x[[0, 1, 100]] = np.nan, np.nan, 1e30
+    columns = InputColumns({"x": x, "y": y}, {}, Timeline.of(times), look_back_of(base.attributes))
+    whole = derive(base, columns)
+    # An inner growth has no value at the first sample, so there the table and a past remember different ones.
+    for row in random.integers(10_000 if "growth(growth" in formula else 0, 20_000, size=25):
+        scenario = Scenario(base, sample_at(columns, row))
+        np.testing.assert_allclose(scenario.sample, whole[row], atol=1e-8)
+        assert len(scenario.past.times) <= most

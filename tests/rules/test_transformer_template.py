@@ -62,6 +62,19 @@ def test_growth_shows_however_often_the_oil_is_sampled(base, step, first):
     assert set(verdicts(1.55)[first:]) == {"需要注意"}
 
 
+@pytest.mark.parametrize("minutes", [60, 30, 10, 1])
+@pytest.mark.parametrize("analysed_every", [1, 100])
+@pytest.mark.parametrize(("per_month", "verdict"), [(50, "需要注意"), (25, "正常")])
+def test_an_online_monitor_sees_the_whole_month(base, minutes, analysed_every, per_month, verdict):
+    steps = np.arange(0, 45 * 1440, minutes)
+    hydrogen = np.where(np.arange(len(steps)) % analysed_every == 0, 20 + per_month * steps / 1440 / 30, np.nan)
+    times = pl.Series(np.datetime64("2025-01-01", "ms") + steps.astype("timedelta64[m]"))
+    frame = pl.DataFrame(
+        {"取样日期": times, "H2": hydrogen, "CH4": 5, "C2H6": 5, "C2H4": 5, "C2H2": 0.1, "设备编号": "A"}
+    )
+    assert set(base.diagnose(frame).diagnosis[(steps > 35 * 1440) & ~np.isnan(hydrogen)]) == {verdict}
+
+
 def hydrocarbon_verdicts(base, hours, ethylene, noise):
     """For 40 units, with 100 μL/L of other hydrocarbons. One row for each, which is true where it needs attention."""
     random, shape = np.random.default_rng(0), (40, len(hours))

@@ -148,23 +148,24 @@ def in_time(
     base: RuleBase, data: Dataset, read: Mapping[str, np.ndarray], censored: Mapping[str, np.ndarray]
 ) -> InputColumns:
     """Columns of `data`, with its order in time if the rules look back."""
-    count = look_back_of(base.attributes)
-    return InputColumns(read, censored, timeline_of(data) if count else None, count)
+    reach = look_back_of(base.attributes)
+    return InputColumns(read, censored, timeline_of(data) if reach else None, reach)
 
 
-def latest_samples(base: RuleBase, data: Dataset, count: int) -> Callable[[str], Past]:
-    """By a machine's name, its samples at the last `count` times. Raises `InputError` as `read_samples` does."""
+def latest_samples(base: RuleBase, data: Dataset, spare: int = 1) -> Callable[[str], Past]:
+    """By a machine's name, the samples that its next one needs, and a few `spare`. Raises as `read_samples` does."""
+    reach = look_back_of(base.attributes)
+    reach = replace(reach, count=reach.count + spare)
     columns, timeline = read_columns(base, data)[1], timeline_of(data)
     lasts = np.flatnonzero((np.diff(timeline.firsts, append=-1) != 0) & ~np.isnan(timeline.times))
     names = data.text(data.equipment).gather(timeline.order[timeline.starts[lasts]]) if data.equipment else None
     keys = [""] * len(lasts) if names is None else [equipment_key(name or "") or None for name in names]
-    ends = dict(zip(keys, (lasts + 1).tolist(), strict=True))
+    ends = dict(zip(keys, lasts.tolist(), strict=True))
 
     def of_machine(name: str) -> Past:
         if (end := ends.get(equipment_key(name))) is None:
             return Past()
-        first = max(timeline.firsts[end - 1], end - count)
-        return Past.of_rows(timeline, columns, timeline.order[timeline.starts[first] : timeline.starts[end]])
+        return Past.of_rows(timeline, columns, reach.ending_at(timeline, columns, end, timeline.firsts[end]))
 
     return of_machine
 
@@ -174,10 +175,10 @@ def past_before_next(base: RuleBase, data: Dataset | None, equipment: str) -> Pa
 
     It is empty if the data do not show this machine's history.
     """
-    if data is None or not (count := look_back_of(base.attributes)):
+    if data is None or not look_back_of(base.attributes):
         return Past()
     try:
-        past = latest_samples(base, data, count + 1)(equipment)
+        past = latest_samples(base, data)(equipment)
     except InputError:
         return Past()
     if past.dated:

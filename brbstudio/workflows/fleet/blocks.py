@@ -73,10 +73,10 @@ class FleetSamples:
         return self._inputs(rows, self.line.exact_times[rows], self.line.units[rows])
 
     def _inputs(self, rows: np.ndarray, times: np.ndarray, units: np.ndarray) -> InputColumns:
-        count = look_back_of(self.base.attributes)
-        timeline = Timeline.of(times, units + 1, self.line.dated) if count else None
+        reach = look_back_of(self.base.attributes)
+        timeline = Timeline.of(times, units + 1, self.line.dated) if reach else None
         assert isinstance(self.samples.inputs, InputColumns)
-        return self.samples.inputs.part(rows, timeline, count)
+        return self.samples.inputs.part(rows, timeline, reach)
 
     def diagnose(self, rows: np.ndarray) -> Diagnosis:
         inputs = self.inputs(rows)

@@ -194,8 +194,10 @@ def _falls(project: Project, history: FleetSamples) -> bool:
     targets = (each.target for each in import_choices(project))
     if more_is_better(base.name, history.data.target, *targets, *(each.name for each in base.outcomes)):
         return True
-    rows = line.last_rows(min(look_back_of(base.attributes) + 1, np.diff(line.starts).max()))
-    last = concern(history.diagnose(rows[rows >= 0]), rows=np.count_nonzero(rows >= 0, axis=1).cumsum() - 1)
+    reach, sizes = look_back_of(base.attributes), np.diff(line.starts)
+    counts = sizes if reach.growths else np.minimum(sizes, reach.count + 1)
+    rows = line.order[np.arange(len(line.order)) >= (line.starts[1:] - counts).repeat(sizes)]
+    last = concern(history.diagnose(rows), rows=counts.cumsum() - 1)
     first = concern(history.diagnose(line.order[line.starts[:-1]]))
     moved = np.abs(last - first) > 0.15
     return bool(moved.sum() >= 5 and (last < first)[moved].mean() >= 0.8)

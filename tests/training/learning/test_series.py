@@ -66,7 +66,7 @@ def test_values_are_computed_before_rows_are_dropped_or_split():
     frame = runs(MACHINE % 2 == 1, wear=CYCLE**2 * 1.0)
     frame = frame.with_columns(fault=pl.when(pl.col("cycle") % 5 == 4).then("fault"))
     examples = surveyed(frame, derived={"growth": "change(wear)"}).examples[np.arange(0, 200, 7)]
-    assert look_back_of(examples.attributes) == 1
+    assert look_back_of(examples.attributes).count == 1
     expected = 2 * examples.provenance.times - 1
     np.testing.assert_array_equal(examples.readings[:, -1], expected)
     shorter = examples.history.within(1)
