@@ -21,11 +21,12 @@ from brbstudio.training.learning.grades import is_continuous
 from brbstudio.training.learning.scale import ColumnScale
 from brbstudio.training.learning.sums import signed_sums
 
-MOST_DERIVED = 6
+MOST_DERIVED = 12
 _PAIRED_COLUMNS = 16
 _SUMMED_COLUMNS = 8
 _BINS = 32
-_LEAVES = 12
+_LEAVES, _NUMERIC_LEAVES = 24, 12
+"""Deep splits find the ratio that tells two rare faults apart. Between the bins of a number, they find noise."""
 _CHANCE_GAIN = 0.75
 """What the best of many formulas gains at a split by chance, in nats."""
 _NARROW = 20
@@ -183,7 +184,8 @@ def _gains(examples: LearningSamples, values: np.ndarray, weights: np.ndarray) -
     targets = examples.targets
     classes = _binned(targets.values, 6) if targets.numeric else targets.classes
     classes = np.unique(classes, return_inverse=True)[1]
-    tree = DecisionTreeClassifier(max_leaf_nodes=_LEAVES, criterion="entropy", random_state=0)
+    leaves = _NUMERIC_LEAVES if targets.numeric else _LEAVES
+    tree = DecisionTreeClassifier(max_leaf_nodes=leaves, criterion="entropy", random_state=0)
     readings = ColumnScale.of(examples.readings)(examples.readings)
     paths = tree.fit(readings, classes, weights).decision_path(readings).toarray().T > 0
     bins, count = np.array([_binned(each, _BINS) for each in values]), classes.max() + 1

@@ -17,6 +17,10 @@ from brbstudio.training.learning.search import LEAST_WEIGHT, RuleSearch, SearchR
 
 _LEAST_BELIEF = 0.02
 _FEW_ROWS = 0.03
+_SLIGHT = 0.08
+"""A transition under this share of its threshold, as in 500±15."""
+_SLACK, _NUMERIC_SLACK = 0.2, 0.07
+"""In rounding a transition. The first always leaves one digit, or 15 or 25. For a number, a transition is a slope."""
 _REACH, _NUMERIC_REACH = 0.25, 0.5
 _OVERRULING = 4
 """A new rule may weigh this many times as much as a given one, or it could never correct it."""
@@ -83,14 +87,30 @@ class RuleDraft:
         search.place_borders(roundest)
         if not self._numeric:
             search = centring.centred(search)
-        thresholds = search.ramps.thresholds.copy()
-        for at in np.flatnonzero(search.ramps.movable & (search.ramps.counts > 1)).tolist():
-            index = search.columns[at]
-            rounded = np.array(grades.rounded_thresholds(*self._ramps(search, at), self._scale.unit[index]))
-            thresholds[at, : len(rounded)] = (rounded - self._scale.centre[index]) / self._scale.unit[index]
-        ramps = search.ramps
-        search.ramps = replace(ramps, thresholds=np.where(ramps.sharp, ramps.thresholds, thresholds))
+        self._round(search, transitions=False)
         return search
+
+    def round_transitions(self, search: RuleSearch) -> None:
+        """A transition that has widened may allow a rounder threshold, too."""
+        self._round(search, transitions=True)
+
+    def _round(self, search: RuleSearch, transitions: bool) -> None:
+        ramps = search.ramps
+        thresholds, widths, sharp = ramps.thresholds.copy(), ramps.widths.copy(), ramps.sharp
+        for at in np.flatnonzero(ramps.movable & (ramps.counts > 1)).tolist():
+            index, own = search.columns[at], (at, slice(ramps.counts[at] - 1))
+            centre, unit, column = self._scale.centre[index], self._scale.unit[index], self._real[:, index]
+            (values, spans), readings = self._ramps(search, at), np.sort(column[~np.isnan(column)])
+            values = np.where(sharp[own], values, grades.rounded_thresholds(values, spans, readings, unit))
+            thresholds[own] = (values - centre) / unit
+            if transitions:
+                # A transition that hardly holds a reading would only lengthen the sentence.
+                held = np.mean(np.abs(column[:, None] - values) < spans / 2, axis=0)
+                sharp[own] |= (ramps.narrow[own] | (spans < _SLIGHT * np.abs(values))) & (held < _FEW_ROWS)
+                floor, slack = 0 if readings[0] >= 0 else -np.inf, _NUMERIC_SLACK if self._numeric else _SLACK
+                widths[own] = grades.rounded_transitions(values, spans, floor, slack) / unit
+        ramps = replace(ramps, thresholds=thresholds, widths=widths)
+        search.ramps = replace(ramps, widths=np.where(sharp, ramps.narrowed(0).widths, widths))
 
     def rule_base(self, search: RuleSearch, ignorance: bool = False) -> RuleBase:
         """The given rules and the found ones. Attributes and grades that no rule needs are left out."""
@@ -131,11 +151,11 @@ class RuleDraft:
         thresholds, transitions = self._ramps(search, at)
         # Scaling there and back leaves a trace of noise on the round numbers.
         noise = 1e-6 * transitions
-        exact = [grades.roundest(*pair) for pair in zip(thresholds - noise, thresholds + noise, strict=True)]
-        # A transition that hardly holds a reading would only lengthen the sentence.
-        held = np.mean(np.abs(self._real[:, index, None] - thresholds) < transitions / 2, axis=0)
-        sharp = search.ramps.sharp[at, : len(exact)] | search.ramps.narrow[at, : len(exact)] & (held < _FEW_ROWS)
-        widths = np.where(sharp, 0, grades.rounded_transitions(exact, transitions))
+        exact, halves = (
+            [grades.roundest(*pair) for pair in zip(numbers - noise, numbers + noise, strict=True)]
+            for numbers in (thresholds, transitions / 2)
+        )
+        widths = np.where(search.ramps.sharp[at, : len(exact)], 0, 2 * np.array(halves))
         return grades.with_thresholds(attribute, exact, widths.tolist(), self._real[:, index])
 
     def _beliefs(self, belief: np.ndarray, ignorance: bool) -> np.ndarray:

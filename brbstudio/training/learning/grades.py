@@ -15,6 +15,7 @@ OFFERS = 16
 _PRECISION = 1e-4
 _INNER_SLACK, _OUTER_SLACK = 0.06, 0.2
 _SLACK_IN_TRANSITION, _SLACK_IN_GAP, _SLACK_IN_SIZE, _SLACK_IN_SPREAD = 0.08, 0.15, 0.02, 0.05
+_SLACK_IN_ROWS, _MOST_SLACK = 0.002, 0.15
 
 
 def grade_names(grades: int) -> list[str]:
@@ -91,22 +92,34 @@ def rounded_values(values: np.ndarray) -> list[float]:
     ]
 
 
-def rounded_thresholds(thresholds: np.ndarray, transitions: np.ndarray, spread: float) -> list[float]:
-    """Each moves by a small share of its transition or of the readings' `spread`, and of the gaps beside it."""
-    gaps = np.r_[np.inf, np.diff(thresholds), np.inf]
-    slacks = np.clip(_SLACK_IN_SIZE * np.abs(thresholds), _SLACK_IN_TRANSITION * transitions, 0.45 * transitions)
-    slacks = np.maximum(slacks, np.minimum(2 * _SLACK_IN_SIZE * np.abs(thresholds), _SLACK_IN_SPREAD * spread))
-    slacks = np.minimum(slacks, _SLACK_IN_GAP * np.minimum(gaps[1:], gaps[:-1]))
-    return [
-        roundest(*pair) for pair in zip((thresholds - slacks).tolist(), (thresholds + slacks).tolist(), strict=True)
-    ]
+def rounded_thresholds(
+    thresholds: np.ndarray, transitions: np.ndarray, readings: np.ndarray, spread: float
+) -> np.ndarray:
+    """Each moves by a small share of its transition or of the `spread`, or past very few of the sorted `readings`.
+
+    It stays far from its neighbours, and from the ends of the readings, where it would tell nothing apart.
+    """
+    sizes, gaps = np.abs(thresholds), np.r_[np.inf, np.diff(thresholds), np.inf]
+    slacks = np.clip(_SLACK_IN_SIZE * sizes, _SLACK_IN_TRANSITION * transitions, 0.45 * transitions)
+    slacks = np.maximum(slacks, np.minimum(2 * _SLACK_IN_SIZE * sizes, _SLACK_IN_SPREAD * spread))
+    places, few = np.searchsorted(readings, thresholds), int(_SLACK_IN_ROWS * len(readings))
+    bounds = []
+    for side, place, end in ((-1, places - few - 1, readings[0]), (1, places + few, readings[-1])):
+        empty = np.minimum(0.9 * np.abs(readings.take(place, mode="clip") - thresholds), _MOST_SLACK * sizes)
+        room = np.minimum(_SLACK_IN_GAP * np.minimum(gaps[1:], gaps[:-1]), (side * (end - thresholds)).clip(0) / 2)
+        bounds.append((thresholds + side * np.minimum(np.maximum(slacks, empty), room)).tolist())
+    return np.array([roundest(*pair) for pair in zip(*bounds, strict=True)])
 
 
-def rounded_transitions(thresholds: list[float], transitions: np.ndarray) -> list[float]:
-    """Only downwards, so that neighbours do not overlap. The half width is the round number, as in "5±1"."""
-    room = np.r_[1, np.minimum(2 * np.diff(thresholds) / (transitions[1:] + transitions[:-1]), 1), 1]
-    widths = transitions * np.minimum(room[1:], room[:-1]) * (1 - 1e-6)
-    return [2 * roundest(0.85 * half, half) for half in (widths / 2).tolist()]
+def rounded_transitions(thresholds: np.ndarray, transitions: np.ndarray, floor: float, slack: float) -> np.ndarray:
+    """None overlaps another, or starts below the `floor`. The half width is the round number, as in "5±1".
+
+    `slack` is the share by which each may change to that end.
+    """
+    room = np.r_[np.inf, 2 * np.diff(thresholds) / (transitions[1:] + transitions[:-1]), np.inf]
+    halves = transitions / 2 * np.minimum(np.minimum(room[1:], room[:-1]) * (1 - 1e-6), 1 + slack)
+    halves = np.minimum(halves, thresholds - floor).clip(0)
+    return np.array([2 * roundest(half * (1 - slack) / (1 + slack), half) for half in halves.tolist()])
 
 
 def with_values(attribute: Attribute, readings: np.ndarray) -> Attribute:

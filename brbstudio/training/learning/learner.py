@@ -296,7 +296,9 @@ def _searches(
         fork.merge_duplicates()
         fork.descend(steps // 3, last=True)
         fork = draft.with_round_thresholds(fork)
-        fork.descend(steps // 3, last=True, pinned=True)
+        fork.descend(steps // 4, last=True, pinned=True)
+        draft.round_transitions(fork)
+        fork.descend(steps // 6, last=True, pinned=True, frozen=True)
         done += size
         yield fork
 

@@ -86,6 +86,11 @@ class Ramps:
     def sharp(self) -> np.ndarray:
         return self.widths < 2 * _SHARP * self._least_widths(self.thresholds)
 
+    @property
+    def floor(self) -> np.ndarray:
+        """No ramp may start below it: 0, unless an attribute has negative readings."""
+        return np.where(self.ends[:, 0] >= self.zero - _resolution(self.zero), self.zero, -np.inf)
+
     def narrowed(self, share: float) -> Self:
         """The movable ramps keep this share of their width. With 0 they are `sharp`."""
         widths = np.maximum(share * self.widths, _SHARP * self._least_widths(self.thresholds))
@@ -126,7 +131,9 @@ class Ramps:
         free = self.present & self.movable[:, None]
         steps, pairs = np.clip(steps, -_MOST_STEP, _MOST_STEP) * free[..., None], free[:, 1:]
         thresholds, widths = self.thresholds, self.widths * np.exp(-steps[..., 1])
-        if not pinned:
+        if pinned:
+            widths = np.minimum(widths, 2 * (thresholds - self.floor[:, None]))
+        else:
             # A ramp stays among the readings, or a rule might ask for a gas below 0.
             thresholds, low, high = thresholds - steps[..., 0] * self.widths / 2, self.ends[:, :1], self.ends[:, 1:]
             start, end = (np.clip(thresholds + side * widths / 2, low, high) for side in (-1, 1))

@@ -284,8 +284,8 @@ class RuleSearch:
         self.rules = [rule for rule, own in zip(self.rules, strengths, strict=True) if (own >= needed).any()]
         self._refresh()
 
-    def descend(self, steps: int, last: bool = False, pinned: bool = False) -> None:
-        """Adam on batches. While thresholds are `pinned`, only their transitions change.
+    def descend(self, steps: int, last: bool = False, pinned: bool = False, frozen: bool = False) -> None:
+        """Adam on batches. While thresholds are `pinned`, only their transitions change, unless `frozen` too.
 
         Only the ramps in use take part. New ones are offered afterwards, unless the rules are at their `last`.
         """
@@ -315,7 +315,7 @@ class RuleSearch:
             square += max(0.02, 1 / (done + 1)) * (gradient**2 - square)
             belief_squares[:] = belief_squares.mean(axis=1, keepdims=True)
             step[:] = _RATE * min(1, 2 * (1 - done / steps)) * mean / (np.sqrt(square) + 1e-12)
-            self.ramps = self.ramps.moved(of_ramps, pinned)
+            self.ramps = self.ramps if frozen else self.ramps.moved(of_ramps, pinned)
             weights = np.clip(weights * np.exp(-2 * of_weights), self._least_weight, self._most_weight)
             beliefs = _projected(beliefs - _BELIEF_RATE * of_beliefs)
         self.rules = [CandidateRule(*each) for each in zip(conditions, weights.tolist(), beliefs, strict=True)]

@@ -59,6 +59,20 @@ def test_thresholds_stay_apart_where_the_classes_would_draw_them_together(seed):
     assert all(high - low > 0.15 * high for low, high in pairwise(marks))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_conditions_on_skewed_amounts_can_be_signed(seed):
+    random = np.random.default_rng(seed)
+    gases = random.lognormal(2, 2, (400, 5)) * (random.random((400, 5)) > 0.2)
+    faults = (np.log1p(gases[:, :4]) + random.normal(0, 1, (400, 4))).argmax(axis=1)
+    for attribute in learn_rule_base(gases, faults, numeric=False, random_state=seed).attributes:
+        amounts = evaluate(attribute.formula or attribute.name, {f"x{at}": x for at, x in enumerate(gases.T)})
+        for each in attribute.thresholds:
+            half = each.transition / 2
+            assert np.nanmin(amounts) < each.value < np.nanmax(amounts)
+            assert each.value - half >= 0 or np.nanmin(amounts) < 0
+            assert f"{half:.3e}".replace(".", "")[:4].rstrip("0") in {"", *"123456789", "15", "25"}
+
+
 @pytest.mark.parametrize(("rows", "wrong_labels"), [(600, 0), (1500, 0), (1500, 0.05)])
 def test_hard_limits_come_back_as_one_threshold_each(rows, wrong_labels):
     random = np.random.default_rng(rows)
