@@ -8,6 +8,8 @@ _STRETCHES = 6
 """`growth` averages over a sixth of its period."""
 _JUMP = 4
 """In mean differences between successive samples, which makes 4.5 standard deviations of white noise."""
+_ROUNDING = 1e-12
+"""Of the level. Two means of a steady reading differ by less, which is no growth."""
 _LEVEL, _MOMENT, _ROUGHNESS, _PAIRS, _BEGIN, _TIME = 5, 6, 7, 8, 9, 10
 """Noted after a sample's five `Sums`: its stretch's mean, mean time, last two sums and first sample, and its time."""
 Sums = tuple[float, float, float, float, float]
@@ -104,6 +106,8 @@ def grow(
                     jump = x - old - _JUMP * _noise(notes, begin, past)
                     if jump > least:
                         result[row] = jump
+                if abs(result[row]) < _ROUNDING * abs(level):
+                    result[row] = 0.0
         if count and slots[step] != slot:
             mean = total / count
             own = (1.0, mean, t, abs(mean - previous), 1.0) if noted else (1.0, mean, t, 0.0, 0.0)

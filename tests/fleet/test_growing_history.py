@@ -100,3 +100,14 @@ def test_appending_loads_no_kernel(tmp_path):
     fleet().write_csv(tmp_path / "sheet.csv")
     report = "import atexit; atexit.register(lambda: print('numba' in sys.modules))"
     assert run("append", tmp_path / "plant.brb", tmp_path / "sheet.csv", prelude=report).stdout == "False\n"
+
+
+def test_a_unit_that_is_sampled_every_ten_minutes_shows_its_rise():
+    days = np.arange(0, 60, 1 / 144)
+    hydrogen = 20 + 50 * days / 30 + np.random.default_rng(0).normal(0, 1.5, len(days))
+    times = pl.Series(np.datetime64("2026-01-01", "ms") + (days * 1440).round().astype("timedelta64[m]"))
+    steady = dict.fromkeys(["CH4", "C2H6", "C2H4", "C2H2"], 0.5)
+    frame = pl.DataFrame({"设备编号": "A", "取样日期": times, "H2": hydrogen} | steady)
+    (unit,) = survey_fleet(brbstudio.load("sample:transformer"), sheet(frame.cast(pl.String))).units
+    assert (unit.leading.name, unit.course.trend) == ("需要注意", "worsening")
+    assert np.corrcoef(unit.outline, range(len(unit.outline)))[0, 1] > 0.95

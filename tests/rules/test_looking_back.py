@@ -253,3 +253,8 @@ def test_a_sample_keeps_a_short_past_that_gives_its_growth(gap, formula, most):
         scenario = Scenario(base, sample_at(columns, row))
         np.testing.assert_allclose(scenario.sample, whole[row], atol=1e-8)
         assert len(scenario.past.times) <= most
+
+
+def test_a_steady_reading_grows_by_exactly_nothing():
+    found = evaluate("growth(x, 30)", {"x": np.full(5000, 15.7)}, Timeline.of(np.arange(5000) / 100))
+    assert set(found[1:]) == {0}

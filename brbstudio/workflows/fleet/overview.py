@@ -174,7 +174,9 @@ def survey_fleet(project: Project, data: Dataset, progress: Progress | None = No
 
 def _outline(block: UnitBlock, at: int, course: UnitTrend, concerns: np.ndarray) -> np.ndarray:
     if course.drifts:
-        drift, rows = course.drifts[0], block.line.rows(at)
+        # The one that shows longest: a growth rate that stays high is only noise, while its reading climbs.
+        drift = max((each for each in course.drifts if each.worse == course.drifts[0].worse), key=lambda x: x.span)
+        rows = block.line.rows(at)
         times = block.line.times[rows]
         count = max(int(np.count_nonzero(times >= times[-1] - drift.span)), _OUTLINE)
         values = block.readings[rows[-count:], drift.attribute]
