@@ -2,6 +2,7 @@
 
 python -m benchmarks.live speed [SECONDS]     1,000 units at one sample a second, from the broker to a printed line
 python -m benchmarks.live day [INTERVAL]      memory over a simulated day of 1,000 units, at one sample in 60 s
+python -m benchmarks.live growth [UNITS]      the cost of a sample whose rules look back a month
 python -m benchmarks.live kills [COUNT]
 """
 
@@ -18,9 +19,11 @@ from pathlib import Path
 
 import numpy as np
 
+from brbstudio.project.project import Project
 from brbstudio.sources.broker import Broker
 from brbstudio.sources.settings import Mqtt
-from tests.live.plant import READINGS, RULES, Plant
+from brbstudio.storage.models import read_model
+from tests.live.plant import READINGS, RULES, START, Plant
 from tests.live.processes import kill_again_and_again, write_rules
 from tests.sources.servers import free_port, mosquitto
 
@@ -87,6 +90,19 @@ def day(folder: Path, interval: int = 60) -> None:
                 print(f"hour {second // 3_600}: {resident_megabytes():.1f} MB, journal {size:.1f} MB", flush=True)
 
 
+def growth(folder: Path, units: int = 200) -> None:
+    """The transformer template has three `growth` calls. Each unit first gets 1,100 hourly samples."""
+    gases = {"H2": 20.0, "CH4": 5.0, "C2H6": 5.0, "C2H4": 5.0, "C2H2": 0.1}
+    with Plant(folder / "alarms.db", Project(read_model("sample:transformer").project.base)) as plant:
+        samples = dict.fromkeys(map(str, range(units)), gases)
+        for hour in range(1_100):
+            plant.step(samples, at=START + 3_600 * hour)
+        start = time.process_time()
+        for second in range(100):
+            plant.step(samples, at=START + 3_600 * 1_100 + second)
+        print(f"{(time.process_time() - start) * 10 / units:.2f} ms a sample")
+
+
 def kills(folder: Path, count: int = 100) -> None:
     logging.getLogger("paho").setLevel(logging.CRITICAL)  # The sender logs each of its disconnections.
     print(kill_again_and_again(folder, count))
@@ -94,4 +110,5 @@ def kills(folder: Path, count: int = 100) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"speed": speed, "day": day, "kills": kills}[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))
+        jobs = {"speed": speed, "day": day, "growth": growth, "kills": kills}
+        jobs[sys.argv[1]](Path(scratch), *map(int, sys.argv[2:]))

@@ -78,7 +78,7 @@ def simulated_stations(rows: int = 1200, seed: int = 7) -> pl.DataFrame:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--splits", type=int, default=10, help="of the flowmeter; the larger sets take one")
+    parser.add_argument("--splits", type=int, default=10)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print(f"{'Called normal':24}{'healthy':>9}{'unseen fault':>14}")
@@ -86,5 +86,5 @@ if __name__ == "__main__":
     tables |= {"simulated pumps": simulated_pumps(), "simulated stations": simulated_stations()}
     for name, read in tables.items():
         table, label = read.unique(maintain_order=True), HEALTHY.get(name, "normal")
-        healthy, faulty = shares_called_normal(table, label, arguments.splits if len(table) < 500 else 1)
+        healthy, faulty = shares_called_normal(table, label, arguments.splits)
         print(f"{name:24}{healthy:9.1%}{faulty:14.1%}", flush=True)
