@@ -326,7 +326,8 @@ class Journal:
             return
         ask = self._db.execute
         if self._one("SELECT total(length(readings) + length(equipment) + 24) FROM tails") > self._max_bytes / 4:
-            ask("DELETE FROM tails WHERE time <= (SELECT avg(time) FROM tails)")
+            # Thinned and not cut off, or `growth` would take a part of its period for the whole.
+            ask("DELETE FROM tails WHERE time <= (SELECT avg(time) FROM tails) AND random() % 2 = 0")
             return
         ended = "SELECT id FROM alarms WHERE end IS NOT NULL ORDER BY id LIMIT ?"
         ask(f"DELETE FROM alarms WHERE id IN ({ended})", [1 + self._one("SELECT count(*) FROM alarms") // 20])

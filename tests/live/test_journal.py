@@ -69,6 +69,16 @@ def test_the_size_is_bounded_and_open_alarms_stay(path):
     assert path.stat().st_size <= limit
 
 
+def test_a_full_journal_keeps_samples_from_the_whole_period(path):
+    with Journal(path, create=True, max_bytes=2**20) as journal:
+        for at in range(1000):
+            journal.save(
+                [], {}, ("rules", 0, at), tails=[TailRow(at, f"P{unit}", at, {"x" * 100: 1}) for unit in range(8)]
+            )
+        times = [each.time for each in journal.tails()]
+    assert len(times) < 8000 and times[0] < 30 and times[-1] == 999
+
+
 def test_another_programs_database_is_left_alone(path, cli):
     assert "no such file" in cli("alarms", path).err and not path.exists()
     with closing(sqlite3.connect(path)) as other:

@@ -110,7 +110,7 @@ class RuleDraft:
                 floor, slack = 0 if readings[0] >= 0 else -np.inf, _NUMERIC_SLACK if self._numeric else _SLACK
                 widths[own] = grades.rounded_transitions(values, spans, floor, slack) / unit
         ramps = replace(ramps, thresholds=thresholds, widths=widths)
-        search.ramps = replace(ramps, widths=np.where(sharp, ramps.narrowed(0).widths, widths))
+        search.ramps = replace(ramps, widths=np.maximum(widths * ~sharp, ramps.narrowed(0).widths))
 
     def rule_base(self, search: RuleSearch, ignorance: bool = False) -> RuleBase:
         """The given rules and the found ones. Attributes and grades that no rule needs are left out."""
