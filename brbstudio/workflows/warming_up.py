@@ -11,6 +11,8 @@ from brbstudio.monitor import clustering
 from brbstudio.project.dataset import Dataset
 from brbstudio.project.servicing import LogEntry
 from brbstudio.rules import diagnosis
+from brbstudio.rules.formulas import evaluate
+from brbstudio.rules.timeline import Timeline
 from brbstudio.service.constraints import Constraints
 from brbstudio.service.curves import FEW_ROWS
 from brbstudio.service.model import Part, Weibull
@@ -37,6 +39,7 @@ def _diagnose_history() -> None:
     project = read_model("sample:transformer").project
     assert project.history
     analyse(project.base, project.history)
+    evaluate("rate(x)", {"x": np.zeros(2)}, Timeline.of(np.arange(2.0)))
 
 
 def _train() -> None:

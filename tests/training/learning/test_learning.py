@@ -117,9 +117,11 @@ def test_the_verdict_changes_at_a_printed_number(rows, border, blur, seed):
 
 def test_the_printed_numbers_alone_give_nearly_the_same_verdicts():
     X, y = load_breast_cancer(return_X_y=True)
-    base = learn_rule_base(X[::2], y[::2], numeric=False, random_state=0)
+    bases = [learn_rule_base(X[::2], y[::2], numeric=False, random_state=seed) for seed in range(3)]
     unseen = {f"x{index}": column for index, column in enumerate(X[1::2].T)}
-    assert np.mean(as_printed(base).diagnose(unseen).leading != base.diagnose(unseen).leading) < 0.03
+    assert (
+        np.mean([as_printed(each).diagnose(unseen).leading != each.diagnose(unseen).leading for each in bases]) < 0.025
+    )
 
 
 @pytest.mark.parametrize(("noise", "slope"), [(0.5, 0), (2, 0), (1, 0.1)])
