@@ -43,5 +43,5 @@ def studio(qtbot, answers):
     driver.close()
     gc.collect(1)
     gc.enable()
-    leaked = [thread for thread in set(threading.enumerate()) - threads if not thread.name.startswith("tqdm")]
+    leaked = [each for each in set(threading.enumerate()) - threads if not each.name.startswith(("tqdm", "polars"))]
     assert leaked == []

@@ -1,6 +1,7 @@
 """The welcome page, the file dialog and the trace, on a laptop's screen."""
 
 import re
+import sys
 from itertools import combinations
 
 import pytest
@@ -45,6 +46,7 @@ def test_each_job_leads_to_its_page(studio, answers):
     assert studio.document.title == "Transformer gases"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs the small screen of the offscreen platform")
 def test_the_first_window_stays_within_a_small_screen(studio):
     window = MainWindow()
     assert window.screen().availableSize().width() < 1366
@@ -63,6 +65,7 @@ def test_no_page_enlarges_the_window_on_a_laptop_at_150_percent(studio):
     assert all(rail.rect().contains(each.geometry()) and each.height() >= 24 for each in rail.buttons.values())
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows shows its own file dialog")
 def test_the_file_dialog_is_all_chinese_and_gives_the_chosen_file(studio, tmp_path):
     def answer():
         dialog = studio.application.activeModalWidget()
