@@ -1,6 +1,7 @@
 """A user who clicks, types and presses keys at random, and does not wait for anything."""
 
 import random
+import sys
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -170,7 +171,9 @@ class Monkey:
         end = chance.choice([start, self.point_in(surface)])
         widget.setFocus()
         QTest.mousePress(surface, LEFT, pos=start)
-        QTest.mouseMove(surface, end)
+        # Windows' own drag and drop would wait for a real mouse.
+        if not (sys.platform == "win32" and isinstance(widget, QAbstractItemView) and widget.dragEnabled()):
+            QTest.mouseMove(surface, end)
         QTest.mouseRelease(surface, LEFT, pos=end)
         luck, actions = chance.random(), [each for each in widget.actions() if each.isEnabled()]
         if luck < 0.15 and actions and widget.isVisible():
