@@ -52,6 +52,13 @@ def test_the_sample_opens_on_a_fault_which_one_click_explains(studio):
     assert "loose frame" in studio.text() and "Alarm on U3" in studio.text()
 
 
+def test_the_first_alarm_is_selected_while_ctrl_is_still_down(studio):
+    QTest.keyPress(studio.window.windowHandle(), Qt.Key.Key_Control, Qt.KeyboardModifier.ControlModifier)
+    selected = studio.open(SAMPLE).watch.log.table.selected_rows()
+    QTest.keyRelease(studio.window.windowHandle(), Qt.Key.Key_Control)
+    assert selected == [0]
+
+
 def test_the_project_s_own_data_can_be_watched(studio):
     level = 100 + np.random.default_rng(0).normal(0, 0.1, (600, 4))
     frame = pl.DataFrame(level * [1, 1, 0.5, 1], schema=["A", "B", "C", "D"])

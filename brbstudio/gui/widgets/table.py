@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelectionModel,
     QItemSelectionRange,
     QModelIndex,
     QPersistentModelIndex,
@@ -241,7 +242,10 @@ class TableView(QTableView):
         return [selection.at(index) for index in range(selection.count())]
 
     def go_to(self, row: int, column: int = 0) -> None:
-        self.setCurrentIndex(self.cells.index(row, column))
+        """Qt's own `selectRow` and `setCurrentIndex` would toggle it while Ctrl is down, as after a shortcut."""
+        flags = QItemSelectionModel.SelectionFlag
+        rows = flags.Rows if self.selectionBehavior() == self.SelectionBehavior.SelectRows else flags.NoUpdate
+        self.selectionModel().setCurrentIndex(self.cells.index(row, column), flags.ClearAndSelect | rows)
         self.scrollTo(self.currentIndex(), self.ScrollHint.EnsureVisible)
 
     def copy(self) -> None:
