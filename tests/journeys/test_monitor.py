@@ -59,6 +59,15 @@ def test_the_first_alarm_is_selected_while_ctrl_is_still_down(studio):
     assert selected == [0]
 
 
+def test_a_new_alarm_leaves_the_list_where_the_user_scrolled_it(studio):
+    log = studio.open(SAMPLE).watch.log
+    bar = log.table.verticalScrollBar()
+    bar.setValue(place := bar.maximum())
+    log._list((*log.alarms, log.alarms[-1]))
+    studio.settle()
+    assert log.table.selected_rows() == [0] and bar.value() == place > 0
+
+
 def test_the_project_s_own_data_can_be_watched(studio):
     level = 100 + np.random.default_rng(0).normal(0, 0.1, (600, 4))
     frame = pl.DataFrame(level * [1, 1, 0.5, 1], schema=["A", "B", "C", "D"])

@@ -241,11 +241,17 @@ class TableView(QTableView):
         selection = self.selectionModel().selection()
         return [selection.at(index) for index in range(selection.count())]
 
-    def go_to(self, row: int, column: int = 0) -> None:
-        """Qt's own `selectRow` and `setCurrentIndex` would toggle it while Ctrl is down, as after a shortcut."""
+    def select(self, row: int, column: int = 0) -> None:
+        """Without scrolling. Qt's own `selectRow` would toggle it while Ctrl is down, as after a shortcut."""
         flags = QItemSelectionModel.SelectionFlag
         rows = flags.Rows if self.selectionBehavior() == self.SelectionBehavior.SelectRows else flags.NoUpdate
+        scrolling = self.hasAutoScroll()
+        self.setAutoScroll(False)
         self.selectionModel().setCurrentIndex(self.cells.index(row, column), flags.ClearAndSelect | rows)
+        self.setAutoScroll(scrolling)
+
+    def go_to(self, row: int, column: int = 0) -> None:
+        self.select(row, column)
         self.scrollTo(self.currentIndex(), self.ScrollHint.EnsureVisible)
 
     def copy(self) -> None:

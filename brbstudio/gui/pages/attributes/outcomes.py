@@ -117,7 +117,7 @@ class OutcomeEditor(QWidget):
         self._cells.show(headers, cells)
         self.overview.fit_columns()
         if any(each.id == self.outcome.id for each in base.outcomes):
-            self.overview.go_to(position(base.outcomes, self.outcome.id))
+            self.overview.select(position(base.outcomes, self.outcome.id))
         self._problem.say(problem, "warning")
 
     def _change(self, gesture: object = None, **changes: Any) -> None:

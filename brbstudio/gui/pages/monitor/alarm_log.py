@@ -115,7 +115,7 @@ class AlarmCard(QFrame):
         self._updating = True
         self._rows.reshape(len(alarms), headers)
         if alarms and grew:
-            self.table.go_to(next((at for at, each in enumerate(alarms) if each.key in chosen), 0))
+            self.table.select(next((at for at, each in enumerate(alarms) if each.key in chosen), 0))
         self._updating = False
         self._enable()
 

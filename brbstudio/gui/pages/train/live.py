@@ -57,7 +57,7 @@ class LiveView(QWidget):
         self.table.fit_columns()
         self._clear.setEnabled(any(run is not current for run in runs))
         if current:
-            self.table.go_to(runs.index(current))
+            self.table.select(runs.index(current))
         self.draw(current, base, numeric)
 
     def draw(self, current: TrainingRun | None, base: RuleBase, numeric: bool) -> None:
